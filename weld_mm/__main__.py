@@ -1,0 +1,6 @@
+import sys
+
+from weld_mm.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

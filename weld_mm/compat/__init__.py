@@ -1,0 +1,1 @@
+"""The only place that patches OpenMMLab. Each patch says why it is there."""

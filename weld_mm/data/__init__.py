@@ -1,0 +1,1 @@
+"""Labelled radiographs: reading every label format into one record type, and checking and splitting them."""

@@ -1,0 +1,153 @@
+"""LF-YOLO's head."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import torch
+from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
+from mmdet.registry import MODELS, TASK_UTILS
+from mmdet.structures.bbox import bbox_overlaps, get_box_tensor
+from mmengine.structures import InstanceData
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
+from torchvision.ops import batched_nms, complete_box_iou_loss, nms
+
+from weld_mm.detection.losses import LevelErrors
+
+YOLOV3_ANCHORS = (
+    ((10, 13), (16, 30), (33, 23)),
+    ((30, 61), (62, 45), (59, 119)),
+    ((116, 90), (156, 198), (373, 326)),
+)
+_TEST_DEFAULTS = {"score_thr": 0.01, "iou_threshold": 0.45, "per_class": False, "max_per_img": None}
+Options = dict[str, Any]
+
+
+@MODELS.register_module()
+class LFYOLOHead(BaseDenseHead):
+    """One 1×1 conv a level, giving each anchor a box, an objectness and class scores.
+
+    Args:
+        in_channels: One count for each level, or one for all.
+        anchors: (width, height) in pixels, for each level. They are saved with the weights.
+        box_loss: "iou" is the paper's equation 7; "ciou" is what its released model was trained with.
+        train_cfg: `assigner`.
+        test_cfg: `score_thr`, `iou_threshold`, `max_per_img`, and `per_class`, without which one flaw is one call.
+    """
+
+    anchors: Tensor
+
+    def __init__(
+        self,
+        num_classes: int,
+        in_channels: Sequence[int] | int,
+        anchors: Sequence[Sequence[Sequence[float]]] = YOLOV3_ANCHORS,
+        strides: Sequence[int] = (8, 16, 32),
+        box_loss: Literal["ciou", "iou"] = "ciou",
+        loss: Options | None = None,
+        train_cfg: Options | None = None,
+        test_cfg: Options | None = None,
+        init_cfg: Options | None = None,
+    ) -> None:
+        super().__init__(init_cfg)
+        if box_loss not in ("ciou", "iou"):
+            raise ValueError(f"box_loss is 'ciou' or 'iou', not {box_loss!r}.")
+        if unknown := set(test_cfg or {}) - set(_TEST_DEFAULTS):
+            raise ValueError(f"test_cfg takes {', '.join(_TEST_DEFAULTS)}, not {', '.join(unknown)}.")
+        self.num_classes, self.strides, self.box_loss = num_classes, tuple(strides), box_loss
+        self.test_cfg: Options = _TEST_DEFAULTS | dict(test_cfg or {})
+        self.assigner = TASK_UTILS.build((train_cfg or {}).get("assigner") or {"type": "AnchorRatioAssigner"})
+        self.weigh_errors = MODELS.build(loss or {"type": "YOLOMeanLoss"})
+        self.register_buffer("anchors", torch.tensor(anchors, dtype=torch.float32))
+        channels = [in_channels] * len(strides) if isinstance(in_channels, int) else in_channels
+        self.predictors = nn.ModuleList(
+            self._predictor(count, len(level), stride)
+            for count, level, stride in zip(channels, anchors, strides, strict=True)
+        )
+
+    def _predictor(self, channels: int, anchor_count: int, stride: int) -> nn.Conv2d:
+        conv = nn.Conv2d(channels, anchor_count * (5 + self.num_classes), 1)
+        assert conv.bias is not None
+        bias = conv.bias.data.view(anchor_count, -1)
+        bias[:, 4] += math.log(8 / (640 / stride) ** 2)  # about eight objects in an image of 640 px
+        bias[:, 5:] += math.log(0.6 / (self.num_classes - 0.99))
+        return conv
+
+    def forward(self, features: Sequence[Tensor]) -> tuple[list[Tensor]]:
+        """For each level, (N, rows, columns, anchors, 5 + classes) logits: x, y, width, height, objectness, classes."""
+        maps = (conv(level).permute(0, 2, 3, 1) for conv, level in zip(self.predictors, features, strict=True))
+        return ([level.unflatten(-1, (-1, 5 + self.num_classes)) for level in maps],)
+
+    def decode(self, logits: Tensor, level: int, anchor: Tensor, cell: Tensor) -> Tensor:
+        """(N, 4 or more) logits at those anchors and (column, row) cells → (N, 4) boxes."""
+        doubled = 2 * logits[:, :4].float().sigmoid()
+        centres = (doubled[:, :2] - 0.5 + cell) * self.strides[level]
+        half_sizes = doubled[:, 2:] ** 2 * self.anchors[level, anchor] / 2
+        return torch.cat([centres - half_sizes, centres + half_sizes], dim=1)
+
+    def loss_by_feat(
+        self,
+        maps: Sequence[Tensor],
+        batch_gt_instances: Sequence[InstanceData],
+        batch_img_metas: Sequence[Options],
+        batch_gt_instances_ignore: Any = None,
+    ) -> dict[str, Tensor]:
+        boxes = torch.cat([get_box_tensor(truth.bboxes) for truth in batch_gt_instances])
+        labels = torch.cat([truth.labels for truth in batch_gt_instances])
+        images = torch.cat([torch.full_like(truth.labels, index) for index, truth in enumerate(batch_gt_instances)])
+        assigned = self.assigner.assign(boxes, self.anchors, self.strides, [logits.shape[1:3] for logits in maps])
+        errors = []
+        for level, (logits, positives) in enumerate(zip(maps, assigned, strict=True)):
+            logits = logits.float()
+            _, rows, columns, anchor_count, _ = logits.shape
+            column, row = positives.cell.unbind(dim=1)
+            places = ((images[positives.box] * rows + row) * columns + column) * anchor_count + positives.anchor
+            chosen = logits.flatten(0, 3).index_select(0, places)
+            predicted, wanted = self.decode(chosen, level, positives.anchor, positives.cell), boxes[positives.box]
+            iou = bbox_overlaps(predicted, wanted, is_aligned=True)
+            objectness = logits[..., 4]
+            # Where two boxes share an anchor, the better fit counts, whatever their order.
+            fit = objectness.new_zeros(objectness.numel()).scatter_reduce(0, places, iou.detach(), "amax")
+            classes = one_hot(labels[positives.box], self.num_classes).float()
+            errors.append(
+                LevelErrors(
+                    box=complete_box_iou_loss(predicted, wanted) if self.box_loss == "ciou" else 1 - iou,
+                    objectness=binary_cross_entropy_with_logits(objectness, fit.view_as(objectness), reduction="none"),
+                    classes=binary_cross_entropy_with_logits(chosen[:, 5:], classes, reduction="none"),
+                )
+            )
+        return self.weigh_errors(errors, maps[0].shape[1] * maps[0].shape[2] * self.strides[0] ** 2)
+
+    def predict_by_feat(
+        self, maps: Sequence[Tensor], batch_img_metas: Sequence[Options], rescale: bool = False
+    ) -> list[InstanceData]:
+        least = self.test_cfg["score_thr"]
+        candidates = []
+        for level, logits in enumerate(maps):
+            if logits.sum().isnan():
+                raise FloatingPointError("The network's output is not a number, so its weights or input are damaged.")
+            image, row, column, anchor = (logits[..., 4].sigmoid() >= least).nonzero(as_tuple=True)
+            chosen = logits[image, row, column, anchor].float()
+            boxes = self.decode(chosen, level, anchor, torch.stack([column, row], dim=1))
+            candidates.append((image, boxes, chosen[:, 4:5].sigmoid() * chosen[:, 5:].sigmoid()))
+        images, boxes, scores = (torch.cat(parts) for parts in zip(*candidates, strict=True))
+        return [
+            self._select(boxes[images == index], scores[images == index], meta, rescale)
+            for index, meta in enumerate(batch_img_metas)
+        ]
+
+    def _select(self, boxes: Tensor, class_scores: Tensor, meta: Options, rescale: bool) -> InstanceData:
+        options = self.test_cfg
+        wanted = class_scores >= options["score_thr"]
+        if not options["per_class"]:
+            wanted &= class_scores == class_scores.amax(dim=1, keepdim=True)
+        rows, labels = wanted.nonzero(as_tuple=True)
+        height, width = meta["img_shape"][:2]
+        boxes = torch.minimum(boxes[rows].clamp(min=0), boxes.new_tensor([width, height] * 2))
+        scores = class_scores[rows, labels]
+        overlap = options["iou_threshold"]
+        kept = batched_nms(boxes, scores, labels, overlap) if options["per_class"] else nms(boxes, scores, overlap)
+        kept = kept[: options["max_per_img"]]
+        scale = boxes.new_tensor(meta["scale_factor"]).repeat(2) if rescale else 1
+        return InstanceData(bboxes=boxes[kept] / scale, scores=scores[kept], labels=labels[kept])

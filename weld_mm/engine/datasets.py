@@ -1,0 +1,118 @@
+"""Chooses the images that a run trains on, validates on or tests."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import msgspec
+
+from weld_mm.data.kinship import Kinship, examine
+from weld_mm.data.loading import load_dataset
+from weld_mm.data.options import DataOptions
+from weld_mm.data.records import Dataset, Sample, defect_counts
+from weld_mm.data.simulated_set import write_simulated_set
+from weld_mm.data.splitting import apply_stated_splits, hold_out_validation
+from weld_mm.errors import UserError
+from weld_mm.model_record import DataSummary, ModelRecord, parse
+
+
+def data_options(stated: Mapping[str, Any], given: Mapping[str, Any]) -> DataOptions:
+    """The options `given` on the command line, over those `stated` in a config or a record."""
+    return parse({**stated, **given}, DataOptions, "A data option")
+
+
+def recorded_options(options: DataOptions) -> dict[str, Any]:
+    """With full paths, so that `test` finds the data from any folder."""
+    paths = {key: str(Path(path).resolve()) for key in ("films", "split_file") if (path := getattr(options, key))}
+    return msgspec.to_builtins(options) | paths | {"dirs": [str(Path(name).resolve()) for name in options.dirs]}
+
+
+@dataclass
+class RunData:
+    """`notes` tell the user what was used and what was left out; `warnings` why a score may mislead."""
+
+    dataset: Dataset
+    kinship: Kinship
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, options: DataOptions, work_dir: Path) -> "RunData":
+        notes = []
+        if not options.dirs:
+            folder = work_dir / f"simulated_{options.simulated_films}"
+            if not folder.is_dir():
+                write_simulated_set(folder, options.simulated_films)
+            options = msgspec.structs.replace(options, dirs=[str(folder)])
+            notes.append("No data was given, so this is the built-in SIMULATED set. It says nothing about real films.")
+        dataset = load_dataset(options)
+        dataset.require_boxes()
+        kinship = examine(dataset)
+        dataset.findings.refuse_faults()
+        apply_stated_splits(dataset, kinship, options)
+        polarities = Counter(each.polarity for each in kinship.prints)
+        notes.append("Polarity: " + ", ".join(f"{count} {name}" for name, count in polarities.items()))
+        return cls(dataset, kinship, notes + dataset.findings.describe())
+
+    def indices(self, split: str | None) -> list[int]:
+        return [index for index, sample in enumerate(self.dataset.samples) if sample.split == split]
+
+    def samples(self, indices: list[int]) -> list[Sample]:
+        return [self.dataset.samples[index] for index in indices]
+
+    def summary(self, indices: list[int]) -> DataSummary:
+        samples = self.samples(indices)
+        digests = sorted(self.kinship.prints[index].digest for index in indices)
+        return DataSummary(len(samples), sum(sample.simulated for sample in samples), defect_counts(samples), digests)
+
+    def seen(self, digests: set[str]) -> set[int]:
+        """The images with those digests, their copies, and the other tiles and films of their films and welds."""
+        return self.kinship.related_to({i for i, each in enumerate(self.kinship.prints) if each.digest in digests})
+
+    def pixel_size(self, indices: list[int]) -> float | None:
+        sizes = [sample.source.facts.scale(sample.header.pixel_size) for sample in self.samples(indices)]
+        return median((size.x + size.y) / 2 for size in sizes if size) if all(sizes) else None
+
+    def warn_of_leak(self, indices: list[int], digests: set[str]) -> int:
+        leaking = sorted(self.seen(digests).intersection(indices))
+        if leaking:
+            self.warnings.append(
+                f"LEAK: {len(leaking)} of the {len(indices)} scored images, such as {self.samples(leaking)[0].source}, "
+                "were trained on, or share their pixels, film or weld with an image that was. The score is too high. "
+                "`weld-mm data split` makes a clean split."
+            )
+        return len(leaking)
+
+
+def training_data(options: DataOptions, work_dir: Path) -> RunData:
+    data = RunData.read(options, work_dir)
+    had_validation = bool(data.indices("val"))
+    hold_out_validation(data.dataset, data.kinship, options)
+    if not defect_counts(data.samples(data.indices("train"))):
+        raise UserError(f"{data.dataset.name} has no labelled defect to train on.")
+    if not data.indices("val"):
+        data.warnings.append("No image is left for validation, so the model gets no score and no threshold.")
+    elif not had_validation:
+        data.notes.append("The data has no validation split, so whole films were held out (data.val_fraction).")
+    return data
+
+
+def images_to_test(data: RunData, record: ModelRecord, split: str | None) -> tuple[str, list[int]]:
+    """The split asked for; else the test split; else the validation split; else what the model has not seen."""
+    everything = list(range(len(data.dataset.samples)))
+    if split == "all":
+        return split, everything
+    for name in [split] if split else ["test", "val"]:
+        if indices := data.indices(name):
+            return name, indices
+    if split:
+        raise UserError(f"{data.dataset.name} has no {split} split (--split).")
+    seen = data.seen(record.seen_digests)
+    if unseen := [index for index in everything if index not in seen]:
+        if seen:
+            data.notes.append(f"Left out {len(seen)} images that the model was trained on (--split all scores them).")
+        return "unseen", unseen
+    return "all", everything

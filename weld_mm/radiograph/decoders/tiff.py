@@ -1,0 +1,55 @@
+"""TIFF, with each page a radiograph."""
+
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from tifffile import PHOTOMETRIC, RESUNIT, TiffFile, TiffPage
+
+from weld_mm.radiograph.decoders import MAX_FRAMES, raster_header
+from weld_mm.radiograph.image import Header
+
+_PER_INCH = {RESUNIT.INCH: 1.0, RESUNIT.CENTIMETER: 2.54, RESUNIT.MILLIMETER: 25.4}
+
+
+def _frames(tiff: TiffFile) -> list[tuple[TiffPage, int]]:
+    """(page, plane) for each radiograph. Thumbnails and masks are none."""
+    pages = [page.aspage() for page in islice(tiff.pages, MAX_FRAMES + 1)]
+    frames = [(page, plane) for page in pages if not (page.is_reduced or page.is_mask) for plane in _planes(page)]
+    if not frames:
+        raise ValueError("it has no full-size page")
+    return frames
+
+
+def _planes(page: TiffPage) -> range:
+    """A stack of grey frames may be stored as the separate planes of one page."""
+    is_stack = page.axes == "SYX" and page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+    has_alpha = any(page.extrasamples)
+    return range(page.samplesperpixel if is_stack and not has_alpha else 1)
+
+
+def read_headers(path: Path) -> list[Header]:
+    with TiffFile(path) as tiff:
+        return [_header(page) for page, _ in _frames(tiff)]
+
+
+def _header(page: TiffPage) -> Header:
+    factor = _PER_INCH.get(page.resolutionunit)
+    dpi = (page.resolution[0] * factor, page.resolution[1] * factor) if factor else None
+    return raster_header(page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1)), dpi)
+
+
+def decode(path: Path, frame: int) -> np.ndarray:
+    with TiffFile(path) as tiff:
+        page, plane = _frames(tiff)[frame]
+        # The JPEG codec would fill a missing end with grey.
+        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > tiff.filehandle.size:
+            raise ValueError("the file is truncated")
+        pixels = page.asarray()
+        if page.axes == "SYX":
+            pixels = pixels[plane] if len(_planes(page)) > 1 else np.moveaxis(pixels, 0, -1)
+        if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
+            return page.colormap.T[pixels]
+        if page.photometric == PHOTOMETRIC.MINISWHITE:
+            return 2**page.bitspersample - 1 - pixels if pixels.dtype.kind == "u" else -1.0 * pixels
+        return pixels

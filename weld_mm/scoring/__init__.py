@@ -1,0 +1,1 @@
+"""Scores, thresholds, plots and pictures, made from calls and labels. No torch."""
