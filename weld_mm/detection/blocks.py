@@ -1,6 +1,7 @@
 """LF-YOLO's building blocks. Each maps (N, in_channels, H, W) to (N, out_channels, H, W)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from mmdet.registry import MODELS
@@ -8,6 +9,19 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from weld_mm.detection.folding import pointwise_conv
+
+
+class _Relayout(torch.autograd.Function):
+    """Changes a tensor's order in memory, and its gradient's too."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, order: torch.memory_format, gradient_order: torch.memory_format) -> Tensor:
+        ctx.gradient_order = gradient_order
+        return x.contiguous(memory_format=order)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return gradient.contiguous(memory_format=ctx.gradient_order), None, None
 
 
 class ConvBN(nn.Module):
@@ -27,7 +41,12 @@ class ConvBN(nn.Module):
         self.activation = activation or nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.activation(self.bn(self.conv(x)))
+        x = self.conv(x)
+        if self.training and x.is_cpu and x.shape[1] % 8 and not x.is_contiguous():
+            # In channels-last order, BN on such a channel count is not vectorised, and takes a third of a step.
+            planar = _Relayout.apply(x, torch.contiguous_format, torch.channels_last)
+            return _Relayout.apply(self.activation(self.bn(planar)), torch.channels_last, torch.contiguous_format)
+        return self.activation(self.bn(x))
 
     def folded(self) -> nn.Module:
         return nn.Sequential(fuse_conv_bn_eval(self.conv, self.bn), self.activation)
@@ -58,11 +77,7 @@ class GDConv(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         primary = self.primary(x)
-        ghost = self.cheap(primary)
-        if ghost.requires_grad and ghost.is_contiguous(memory_format=torch.channels_last):
-            # Its gradient arrives as a strided slice, on which BN's backward pass is ten times slower.
-            ghost.register_hook(lambda gradient: gradient.contiguous(memory_format=torch.channels_last))
-        return torch.cat([primary, ghost], dim=1)
+        return torch.cat([primary, self.cheap(primary)], dim=1)
 
 
 @MODELS.register_module()
