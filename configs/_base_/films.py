@@ -22,9 +22,13 @@ train_dataloader = dict(
 )
 
 val_cfg = dict(type="FilmValLoop")
-val_dataloader = dict(batch_size=1, sampler=dict(type="DefaultSampler", shuffle=False), dataset=dict(type="FilmDataset"))
+val_dataloader = dict(
+    batch_size=1, sampler=dict(type="DefaultSampler", shuffle=False), dataset=dict(type="FilmDataset")
+)
 val_evaluator = dict(type="FilmMetric")
 
 test_cfg = dict(type="FilmTestLoop")
-test_dataloader = dict(batch_size=1, sampler=dict(type="DefaultSampler", shuffle=False), dataset=dict(type="FilmDataset"))
+test_dataloader = dict(
+    batch_size=1, sampler=dict(type="DefaultSampler", shuffle=False), dataset=dict(type="FilmDataset")
+)
 test_evaluator = dict(type="FilmMetric")

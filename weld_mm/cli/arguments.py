@@ -50,7 +50,9 @@ def add_data_options(parser: argparse.ArgumentParser, with_folders: bool = False
     group.add_argument("--labels", action="append", metavar="PATTERN", help="read only these label files; repeatable")
     group.add_argument("--rename", action="append", type=_pair, metavar="OLD=NEW", help="rename or merge; repeatable")
     group.add_argument("--drop", action="append", metavar="CLASS", help="a class that is no defect; repeatable")
-    group.add_argument("--unlabelled", choices=["skip", "sound"], help="what an image without labels is (default: skip)")
+    group.add_argument(
+        "--unlabelled", choices=["skip", "sound"], help="what an image without labels is (default: skip)"
+    )
     group.add_argument("--pixel-size", type=float, metavar="MM", help="millimetres a pixel")
     group.add_argument("--polarity", choices=["auto", "voids-dark", "voids-bright"], help="film has its voids dark")
     group.add_argument("--films", metavar="FILE.csv", help="each film's weld, thickness, pixel size and more")

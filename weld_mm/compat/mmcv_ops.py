@@ -34,7 +34,13 @@ class _Extension(ModuleType):
 
 
 def _roi_align(
-    features: Tensor, rois: Tensor, size: Pair, scale: float = 1, samples: int = 0, mode: str = "avg", aligned: bool = True
+    features: Tensor,
+    rois: Tensor,
+    size: Pair,
+    scale: float = 1,
+    samples: int = 0,
+    mode: str = "avg",
+    aligned: bool = True,
 ) -> Tensor:
     if mode != "avg":
         raise NotImplementedError("RoIAlign with max pooling needs compiled mmcv.")

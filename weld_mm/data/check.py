@@ -124,13 +124,18 @@ def describe_report(report: dict[str, Any], dataset: Dataset, most: int) -> list
             f"{boxes['longer_than_input']} longer than the input; {boxes['resized_images']} images are resized",
         ]
     lines += dataset.findings.describe(most)
-    for key, title in (("copies", "Groups of copies"), ("copies_with_different_classes", "Copies labelled differently")):
+    for key, title in (
+        ("copies", "Groups of copies"),
+        ("copies_with_different_classes", "Copies labelled differently"),
+    ):
         if report[key]:
             lines += [f"{title}: {len(report[key])}", *listed([" = ".join(group) for group in report[key]], most)]
     for kind, title in _LEAK_TITLES.items():
         leaks = [leak["files"] for leak in report["leaks"] if leak["kind"] == kind]
         if leaks:
-            cases = ["; ".join(f"{len(files)} in {split} ({files[0]})" for split, files in leak.items()) for leak in leaks]
+            cases = [
+                "; ".join(f"{len(files)} in {split} ({files[0]})" for split, files in leak.items()) for leak in leaks
+            ]
             lines += [f"LEAK. {title} on both sides of a split: {len(leaks)}", *listed(cases, most)]
     if report["leaks"]:
         lines.append("Scores on this split would be too high. `weld-mm data split` makes one that does not leak.")

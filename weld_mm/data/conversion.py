@@ -24,7 +24,9 @@ _COMMON_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 def refuse_inside(destination: Path, dataset: Dataset) -> None:
     for root in dataset.roots:
         if destination.resolve().is_relative_to(root.resolve()):
-            raise UserError(f"{destination} lies in {root}, which would then hold its images twice. Choose another folder.")
+            raise UserError(
+                f"{destination} lies in {root}, which would then hold its images twice. Choose another folder."
+            )
 
 
 def convert(dataset: Dataset, destination: Path, to_format: str) -> None:
@@ -63,4 +65,6 @@ def _place_image(sample: Sample, folder: Path, stem: str) -> Source:
     # What the old file's header said goes into the film table, which holds one pixel size for both axes.
     size = source.facts.pixel_size or sample.header.pixel_size
     polarity = radiograph.polarity if radiograph.polarity_source != "assumed" else None
-    return Source(path, facts=replace(source.facts, pixel_size=size if size and size.x == size.y else None, polarity=polarity))
+    return Source(
+        path, facts=replace(source.facts, pixel_size=size if size and size.x == size.y else None, polarity=polarity)
+    )

@@ -14,10 +14,11 @@ from weld_mm.radiograph.reading import read_radiograph
 
 _ALL_PAIRS_UP_TO = 4000
 _HASH_TABLES = 40
-_ALIKE_SKETCHES = 0.7
-_SAME_GRAIN = 0.5
+_ALIKE_SKETCHES = 0.8
+# Real images and their JPEGs at quality 75 reach 0.88 or more; different frames of one flat panel up to 0.45.
+_SAME_GRAIN = 0.7
 _MOST_FAILED_TRIES = 2
-_GRAIN_SIDE = 96
+_GRAIN_SIDE = 48
 
 _LEAST_SHARED_PATCHES = 4
 _LEAST_SHARED_PART = 0.1

@@ -79,7 +79,10 @@ def cut_tiles(
 
 def _file_name(text: str) -> str:
     """A name from a label file must not become a path."""
-    return "".join(quote(char, safe="") if char in '<>:"/\\|?*' or char < " " else char for char in text).strip(". ") or "_"
+    return (
+        "".join(quote(char, safe="") if char in '<>:"/\\|?*' or char < " " else char for char in text).strip(". ")
+        or "_"
+    )
 
 
 def _cells(sample: Sample, size: int, classes: Sequence[str], report: CuttingReport) -> Iterator[_Cell]:
@@ -158,8 +161,11 @@ def _rows(cells: list[_Cell], pixels: np.ndarray, size: int) -> list[int]:
         top, bottom = max(0, round(centre - bead_width / 2)), round(centre + bead_width / 2) + 1
         if cell.name != SOUND:
             strip = levels[:, cell.x : cell.x + size]
-            detail = cv2.GaussianBlur(strip, (0, 0), 8) - cv2.GaussianBlur(strip, (0, 0), 2)
-            darkest = top + int((detail[top:bottom].clip(min=0) ** 3).sum(axis=1).argmax())
+            # A black top-hat, unlike a band pass, does not answer to the bead's own edges.
+            detail = cv2.morphologyEx(
+                cv2.GaussianBlur(strip, (0, 0), 2), cv2.MORPH_BLACKHAT, np.ones((41, 1), np.uint8)
+            )
+            darkest = top + int((detail[top:bottom] ** 3).sum(axis=1).argmax())
             # No further from the centre line than it takes to show that detail well.
             centre = int(np.clip(centre, darkest - size // 4, darkest + size // 4))
         tops.append(int(np.clip(centre - size // 2, 0, len(levels) - size)))

@@ -95,7 +95,9 @@ def write_film_table(folder: Path, samples: Iterable[Sample]) -> None:
         if facts != FilmFacts():
             name = sample.source.path.relative_to(folder).as_posix()
             size = facts.pixel_size.x if facts.pixel_size else None
-            rows.append((name, facts.weld, facts.offset_mm, facts.thickness_mm, size, facts.magnification, facts.polarity))
+            rows.append(
+                (name, facts.weld, facts.offset_mm, facts.thickness_mm, size, facts.magnification, facts.polarity)
+            )
     if rows:
         header = ("file", "weld", "offset (mm)", "thickness (mm)", "pixel size (mm)", "magnification", "polarity")
         write_table(folder / FILM_TABLE_NAME, header, rows)

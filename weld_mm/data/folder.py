@@ -4,6 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
+from operator import eq
 from pathlib import Path, PureWindowsPath
 
 from weld_mm.data.naming import own_folders, split_of_folders
@@ -92,7 +94,9 @@ class Folder:
             elsewhere = shared_start < len(label_folders) and self.place(label_file) in self._image_places
             if (split and image_split and split != image_split) or elsewhere:
                 continue
-            ranked[_shared(image_folders[::-1], written_folders[::-1]), image_split == split, shared_start].append(place)
+            ranked[_shared(image_folders[::-1], written_folders[::-1]), image_split == split, shared_start].append(
+                place
+            )
         if not ranked:
             return []
         best = ranked[max(ranked)]
@@ -114,7 +118,8 @@ def _stem(name: str) -> str:
 
 
 def _shared(first: tuple[str, ...], second: tuple[str, ...]) -> int:
-    return len(os.path.commonprefix([first, second]))
+    """The number of folders that both start with."""
+    return sum(1 for _ in takewhile(bool, map(eq, first, second)))
 
 
 def _walk(root: Path) -> Iterator[Path]:

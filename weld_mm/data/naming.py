@@ -52,6 +52,6 @@ def own_folders(folders: Iterable[str]) -> tuple[str, ...]:
 def film_of_tile(stem: str) -> str | None:
     match = _TILE_SUFFIXES.fullmatch(stem)
     # Four numbers may also be the end of a date and time.
-    if match is None or _DATE.search(stem) and re.fullmatch(r"(?:_\d+){4}", stem[match.end("film") :]):
+    if match is None or (_DATE.search(stem) and re.fullmatch(r"(?:_\d+){4}", stem[match.end("film") :])):
         return None
     return film_of_tile(match["film"]) or match["film"]

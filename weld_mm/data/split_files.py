@@ -39,7 +39,9 @@ class SplitFile(Struct):
 
     def with_settings(self, seed: int | None, val: float | None, test: float | None) -> "SplitFile":
         """For the images still to be placed. None keeps a setting."""
-        val, test = (self.fractions.get(name, 0) if new is None else new for name, new in (("val", val), ("test", test)))
+        val, test = (
+            self.fractions.get(name, 0) if new is None else new for name, new in (("val", val), ("test", test))
+        )
         if not (val >= 0 and test >= 0 and val + test < 1):
             raise UserError("--val and --test are shares from 0, and must add up to less than 1.")
         fractions = {"train": round(1 - val - test, 9), "val": val, "test": test}

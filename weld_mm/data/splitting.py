@@ -121,7 +121,9 @@ def hold_out_validation(dataset: Dataset, kinship: Kinship, options: DataOptions
     held_out = [split if split == "test" else None for split in stated]
     drawn = assign_splits(dataset.samples, kinship, held_out, fractions, options.split_seed)
     # The user's own test split stays as it is, even where it leaks; the leak is reported.
-    set_splits(dataset, [held or ("val" if new == "val" else "train") for held, new in zip(held_out, drawn, strict=True)])
+    set_splits(
+        dataset, [held or ("val" if new == "val" else "train") for held, new in zip(held_out, drawn, strict=True)]
+    )
 
 
 def set_splits(dataset: Dataset, splits: Sequence[str]) -> None:

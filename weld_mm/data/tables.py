@@ -71,7 +71,7 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]]) -> Table | None
 
 
 def _heading(text: str) -> tuple[str, str]:
-    """'Pixel size (µm)' → ('pixelsize', 'μm')."""
+    """'Pixel size (μm)' → ('pixelsize', 'μm')."""
     match = re.fullmatch(r"(.*?)(?:\s*[(\[](.*)[)\]]|(?:[ _/]|\sin\s)+(mm|cm|um|μm|in|inch))?", text.casefold(), re.S)
     assert match
     return re.sub(r"[\W_]", "", match[1]), (match[2] or match[3] or "").strip()
@@ -97,10 +97,12 @@ def _table(path: Path, lines: list[tuple[int, list[str]]], found: dict[str, int]
     rows = []
     for number, cells in lines[1:]:
         where = f"{path}, line {number}"
-        if not any(cells) or cells == headings or cells[0].startswith("#") and not any(cells[1:]):
+        if not any(cells) or cells == headings or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         if any(cells[len(headings) :]):
-            raise UserError(f"{where} has more cells than the header. Put quotes around a cell that holds {delimiter!r}.")
+            raise UserError(
+                f"{where} has more cells than the header. Put quotes around a cell that holds {delimiter!r}."
+            )
         values = {column: _unescaped(cells[index]) for column, index in found.items() if any(cells[index : index + 1])}
         rows.append(Row(where, values, units, delimiter))
     unknown = [heading for index, heading in enumerate(headings) if heading and index not in found.values()]

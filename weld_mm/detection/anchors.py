@@ -41,4 +41,6 @@ class FitAnchorsHook(Hook):
         before = coverage(sizes, anchors, ratio)
         if before < self.least_coverage and (after := coverage(sizes, fitted := refit(sizes, anchors), ratio)) > before:
             head.anchors.copy_(fitted)
-            runner.logger.info(f"Refitted the anchors, which covered {before:.1%} of the boxes and now cover {after:.1%}.")
+            runner.logger.info(
+                f"Refitted the anchors, which covered {before:.1%} of the boxes and now cover {after:.1%}."
+            )

@@ -121,7 +121,8 @@ class EFE(nn.Module):
             primary=pointwise_conv(primary @ enter[cut:], primary_bias + primary @ enter_bias[cut:]),
             cheap=self.expand.cheap.folded(),
             leave=pointwise_conv(
-                torch.cat([from_input, leave[:, cut:]], dim=1), enter_bias + leave_bias + leave[:, :cut] @ enter_bias[:cut]
+                torch.cat([from_input, leave[:, cut:]], dim=1),
+                enter_bias + leave_bias + leave[:, :cut] @ enter_bias[:cut],
             ),
         )
 
@@ -162,7 +163,9 @@ class RMF(nn.Module):
         pyramid = [x]
         for pool in self.pools:
             pyramid.append(pool(pyramid[-1]))
-        outputs = [conv(level) for level, branch in zip(pyramid, self.branches, strict=True) for conv in branch.children()]
+        outputs = [
+            conv(level) for level, branch in zip(pyramid, self.branches, strict=True) for conv in branch.children()
+        ]
         return torch.cat(outputs or pyramid, dim=1)
 
 

@@ -55,7 +55,9 @@ class Checkpoint:
         return model.eval()
 
     def require_fit(self, expected: Mapping[str, Tensor], wanted_by: str) -> None:
-        shapes, wanted = ({key: tuple(tensor.shape) for key, tensor in side.items()} for side in (self.weights, expected))
+        shapes, wanted = (
+            {key: tuple(tensor.shape) for key, tensor in side.items()} for side in (self.weights, expected)
+        )
         if differing := [key for key in wanted | shapes if shapes.get(key) != wanted.get(key)]:
             key = differing[0]
             raise UserError(

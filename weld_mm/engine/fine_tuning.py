@@ -23,7 +23,9 @@ def carried_over(
     weights = dict(checkpoint.weights)
     for key, old in checkpoint.weights.items():
         if one_more[key].shape != old.shape:
-            weights[key] = _with_class_rows(key, old, fresh[key].cpu(), len(one_more[key]) - len(old), old_count, sources)
+            weights[key] = _with_class_rows(
+                key, old, fresh[key].cpu(), len(one_more[key]) - len(old), old_count, sources
+            )
     return weights
 
 

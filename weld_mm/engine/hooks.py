@@ -58,7 +58,9 @@ class EpochRecordHook(Hook):
         self._losses.clear()
         self._started, self._waited = time.perf_counter(), 0.0
 
-    def after_train_iter(self, runner: RecordRunner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
+    def after_train_iter(
+        self, runner: RecordRunner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
         for name, value in outputs.items():
             self._losses[name].append(float(value.detach()))
         self._waited += runner.message_hub.get_scalar("train/data_time").current()
@@ -80,7 +82,9 @@ class EpochRecordHook(Hook):
     @master_only
     def after_val_epoch(self, runner: RecordRunner, metrics: dict[str, float] | None = None) -> None:
         scores = runner.val_loop.evaluator.metrics[0].scores
-        threshold = choose_threshold(scores.matches, section(runner.cfg, "threshold", ThresholdGoal), scores.pairing.names)
+        threshold = choose_threshold(
+            scores.matches, section(runner.cfg, "threshold", ThresholdGoal), scores.pairing.names
+        )
         runner.record = msgspec.structs.replace(runner.record, threshold=threshold)
         self.history[-1] |= {name.rpartition("/")[2]: float(value) for name, value in (metrics or {}).items()}
         *earlier, latest = (next((v for k, v in row.items() if k.endswith("mAP50")), -1) for row in self.history)

@@ -51,7 +51,9 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
     work_dir = options.work_dir or Path(config.work_dir or Path("work_dirs") / config_name(config))
     resumed, init = _starting_points(config, options, work_dir)
     if options.amp and not torch.cuda.is_available():
-        raise UserError("--amp needs a CUDA device. On a CPU, bfloat16 is used by itself where there is hardware for it.")
+        raise UserError(
+            "--amp needs a CUDA device. On a CPU, bfloat16 is used by itself where there is hardware for it."
+        )
     if epochs := options.epochs or (resumed and resumed.content["meta"].get("epochs_option")):
         rescale_schedule(config, epochs)
     if resumed:
@@ -84,7 +86,9 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
         runner.train()
     if is_main_process():
         threshold = runner.record.threshold
-        closing = [describe_threshold(threshold) + " SIMULATED" * _is_simulated(record.validated_on)] if threshold else []
+        closing = (
+            [describe_threshold(threshold) + " SIMULATED" * _is_simulated(record.validated_on)] if threshold else []
+        )
         for line in (*closing, *data.warnings, f"The checkpoints and curves are in {work_dir}."):
             runner.logger.info(line)
     return work_dir / LAST
@@ -177,11 +181,15 @@ def _is_simulated(summary: DataSummary | None) -> bool:
 def _introduction(runner: RecordRunner, bfloat16: bool, init: Checkpoint | None) -> list[str]:
     record, device = runner.record, next(runner.bare_model.parameters()).device
     precision = "bfloat16" if bfloat16 else "float32"
-    lines = [f"Training {record.name} on {device} ({torch.get_num_threads()} threads, {precision}), seed {runner.seed}."]
+    lines = [
+        f"Training {record.name} on {device} ({torch.get_num_threads()} threads, {precision}), seed {runner.seed}."
+    ]
     for name, summary in (("Training", record.trained_on), ("Validation", record.validated_on)):
         if summary:
             counts = ", ".join(f"{count} {kind}" for kind, count in summary.defects.items()) or "no defects"
             lines.append(f"{name} data: {summary.images}{' SIMULATED' * _is_simulated(summary)} images with {counts}.")
     if init:
-        lines.append(f"Fine-tuning {init.path}, with its preprocessing. Its classes were {', '.join(init.record.classes)}.")
+        lines.append(
+            f"Fine-tuning {init.path}, with its preprocessing. Its classes were {', '.join(init.record.classes)}."
+        )
     return lines

@@ -57,7 +57,9 @@ def _agreement(boxes_a: np.ndarray, boxes_b: np.ndarray, window_a: np.ndarray, w
         if window_a[axis] != window_b[axis]:
             piece_a, piece_b = _piece_area(boxes_a, seen_a, shared, axis), _piece_area(boxes_b, seen_b, shared, axis)
             expected = np.maximum(piece_a[:, None], piece_b[None])
-            agreement = np.maximum(agreement, np.minimum(common / expected, expected.clip(max=1e12) / common.clip(1e-9)))
+            agreement = np.maximum(
+                agreement, np.minimum(common / expected, expected.clip(max=1e12) / common.clip(1e-9))
+            )
     return agreement
 
 

@@ -28,11 +28,13 @@ def tile_starts(length: int, size: int, overlap: int) -> list[int]:
 
 def tile_windows(width: int, height: int, size: int, overlap: int) -> np.ndarray:
     """(N, 4) boxes, row by row. In an image smaller than a tile they end at its edge."""
-    return np.array([
-        (x, y, min(x + size, width), min(y + size, height))
-        for y in tile_starts(height, size, overlap)
-        for x in tile_starts(width, size, overlap)
-    ])
+    return np.array(
+        [
+            (x, y, min(x + size, width), min(y + size, height))
+            for y in tile_starts(height, size, overlap)
+            for x in tile_starts(width, size, overlap)
+        ]
+    )
 
 
 def cut_tiles(pixels: np.ndarray, windows: np.ndarray, size: int, pad_value: float) -> np.ndarray:

@@ -16,12 +16,14 @@ def weld_band(levels: np.ndarray) -> tuple[np.ndarray, float]:
     # Every column gets one vote, so that a few bright lead letters cannot outweigh a faint bead.
     votes = bands / (bands.max(axis=0) + 1e-3)
     across = np.linspace(-1, 1, _COLUMNS)
-    paths = np.array([
-        np.clip(row + tilt * across + bow * (across**2 - 1 / 3), 0, _ROWS - 1)
-        for row in range(_ROWS)
-        for tilt in range(-16, 17, 2)
-        for bow in range(-12, 13, 3)
-    ])
+    paths = np.array(
+        [
+            np.clip(row + tilt * across + bow * (across**2 - 1 / 3), 0, _ROWS - 1)
+            for row in range(_ROWS)
+            for tilt in range(-16, 17, 2)
+            for bow in range(-12, 13, 3)
+        ]
+    )
     columns = np.arange(_COLUMNS)
     best = paths[votes[paths.round().astype(int), columns].sum(axis=1).argmax()]
     offsets = np.arange(-_ROWS // 3, _ROWS // 3 + 1)[:, None]

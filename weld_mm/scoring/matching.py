@@ -72,7 +72,9 @@ class Matches:
 
     @classmethod
     def pooled(cls, parts: Sequence["Matches"]) -> "Matches":
-        columns = [np.concatenate([getattr(part, key) for part in parts]) for key in ("scores", "labels", "right", "found")]
+        columns = [
+            np.concatenate([getattr(part, key) for part in parts]) for key in ("scores", "labels", "right", "found")
+        ]
         order = np.argsort(-columns[0], kind="stable")
         defects = np.sum([part.defects for part in parts], axis=0)
         return cls(sum(part.films for part in parts), defects, *(column[order] for column in columns))

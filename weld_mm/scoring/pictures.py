@@ -27,7 +27,9 @@ def write_pictures(scores: Scores, threshold: float, folder: Path, most: int | N
     def write(index: int) -> None:
         sample, calls, count = scores.samples[index], scores.calls[index], counts[index]
         radiograph = read_radiograph(sample.source)
-        labelled, called = (Picture(radiograph, 5000, 2500, max_zoom=2 if sample.header.width < 500 else 1) for _ in "ab")
+        labelled, called = (
+            Picture(radiograph, 5000, 2500, max_zoom=2 if sample.header.width < 500 else 1) for _ in "ab"
+        )
         draw_labels(labelled, sample, label_colours)
         calls = calls[calls.scores >= threshold]
         for box, score, label in zip(calls.boxes, calls.scores, calls.labels, strict=True):

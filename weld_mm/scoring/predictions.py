@@ -13,7 +13,9 @@ def write_predictions(path: Path, scores: Scores, file_names: Sequence[str], inf
     annotations = [
         [
             coco.annotation(label, box, score=round(score, 6))
-            for box, score, label in zip(calls.boxes.tolist(), calls.scores.tolist(), calls.labels.tolist(), strict=True)
+            for box, score, label in zip(
+                calls.boxes.tolist(), calls.scores.tolist(), calls.labels.tolist(), strict=True
+            )
         ]
         for calls in scores.calls
     ]

@@ -73,7 +73,10 @@ def describe_figures(figures: dict[str, Any]) -> list[str]:
     lines = [
         f"mAP50 {shown(figures['mAP50'])}, mAP50:95 {shown(figures['mAP50_95'])} "
         f"on {figures['images']} {kind} with {figures['defects']} defects",
-        *(f"  {name}: AP50 {shown(row['AP50'])} ({row['defects']} defects)" for name, row in figures["classes"].items()),
+        *(
+            f"  {name}: AP50 {shown(row['AP50'])} ({row['defects']} defects)"
+            for name, row in figures["classes"].items()
+        ),
         f"Share of defects found, at so many false calls a film: {found}",
     ]
     if counts := figures["at_threshold"]:

@@ -118,7 +118,9 @@ def _outlines(segmentation: list[Any] | dict[str, Any] | None) -> tuple[np.ndarr
     if not isinstance(segmentation, list):
         return ()
     polygons = [segmentation] if all(isinstance(item, float) for item in segmentation) else segmentation
-    whole = (polygon for polygon in polygons if isinstance(polygon, list) and len(polygon) >= 6 and len(polygon) % 2 == 0)
+    whole = (
+        polygon for polygon in polygons if isinstance(polygon, list) and len(polygon) >= 6 and len(polygon) % 2 == 0
+    )
     return tuple(np.reshape(polygon, (-1, 2)) for polygon in whole)
 
 

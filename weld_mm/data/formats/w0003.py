@@ -47,7 +47,9 @@ def read(folder: Folder, files: list[Path], findings: Findings) -> Iterator[Entr
 
 def _image_stems(folder: Folder, workbook: Path) -> dict[str, str]:
     """The series' readme says which numbered image each film became."""
-    readmes = [path for path in folder.files(".txt") if "readme" in path.name.lower() and path.parent == workbook.parent]
+    readmes = [
+        path for path in folder.files(".txt") if "readme" in path.name.lower() and path.parent == workbook.parent
+    ]
     pairs = [pair for path in readmes for pair in re.findall(rb"(W0003_\d+)\.png\s+is\s+(\S+)\.tif", path.read_bytes())]
     if not pairs and any(image.stem.upper().startswith("W0003_") for image in folder.images):
         raise UserError(f"{workbook} needs W0003_readme.txt beside it, which says which image each film is.")

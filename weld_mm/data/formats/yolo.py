@@ -116,5 +116,7 @@ def label_text(sample: Sample, classes: Sequence[str], as_polygons: bool) -> str
             ring = np.concatenate([first, *(np.concatenate([first[:1], part, part[:1]]) for part in others)])
             if np.allclose(extent(ring), defect.box, atol=1):
                 points = ring
-        lines.append(" ".join([str(classes.index(defect.name)), *(f"{value:.8f}" for value in (points / size).ravel())]))
+        lines.append(
+            " ".join([str(classes.index(defect.name)), *(f"{value:.8f}" for value in (points / size).ravel())])
+        )
     return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,81 @@
+"""Inputs that the tests make for themselves."""
+
+import json
+
+import cv2
+import numpy as np
+from PIL import Image
+from pydicom import uid
+from pydicom.dataset import Dataset, FileMetaDataset
+
+from weld_mm.data.loading import load_dataset
+from weld_mm.data.options import DataOptions
+from weld_mm.radiograph.reading import read_radiographs
+
+
+def film(seed=0, width=120, height=80, bits=8):
+    """A bright bead on a dark plate, with a grain of its own."""
+    rng = np.random.default_rng(seed)
+    bead = np.exp(-(((np.arange(height) - height / 2) / (height / 8)) ** 2))[:, None]
+    grain = cv2.GaussianBlur(rng.standard_normal((height, width)), (0, 0), 0.8) * 0.08
+    return ((0.25 + 0.5 * bead + grain).clip(0, 1) * (2**bits - 1)).astype(np.uint8 if bits == 8 else np.uint16)
+
+
+def save(path, pixels=None, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if pixels is None:
+        pixels = film(list(path.as_posix().encode()[-40:]))
+    Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes((content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)).encode())
+    return path
+
+
+def read(path, facts=None):
+    (radiograph,) = read_radiographs(path, facts)
+    return radiograph
+
+
+def load(*folders, **options):
+    return load_dataset(DataOptions(dirs=[str(folder) for folder in folders], **options))
+
+
+def labels_of(dataset):
+    """{image stem: [(class, rounded box)]}"""
+    return {
+        sample.source.stem: sorted((defect.name, tuple(round(v, 2) for v in defect.box)) for defect in sample.defects)
+        for sample in dataset.samples
+    }
+
+
+def coco(images, categories=("pore", "crack"), **annotation_keys):
+    """`images` maps a file name to its [(class, [x, y, width, height])]."""
+    return {
+        "images": [{"id": number, "file_name": name} for number, name in enumerate(images)],
+        "categories": [{"id": number + 1, "name": name} for number, name in enumerate(categories)],
+        "annotations": [
+            {"image_id": number, "category_id": categories.index(name) + 1, "bbox": bbox, **annotation_keys}
+            for number, defects in enumerate(images.values())
+            for name, bbox in defects
+        ],
+    }
+
+
+def dicom(pixels, photometric="MONOCHROME2", bits=12, **tags):
+    dataset = Dataset()
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.SOPClassUID = uid.DigitalXRayImageStorageForPresentation
+    dataset.set_pixel_data(pixels, photometric, bits)
+    for tag, value in tags.items():
+        setattr(dataset, tag, value)
+    return dataset
+
+
+def save_dicom(path, dataset):
+    dataset.save_as(path, enforce_file_format=True)
+    return path
