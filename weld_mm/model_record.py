@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from weld_mm.errors import UserError
 
 RECORD_VERSION = 1
-Side = Annotated[int, Meta(ge=32, le=4096, multiple_of=32)]
+Side = Annotated[int, Meta(ge=32, le=4096)]
 Parsed = TypeVar("Parsed")
 
 
@@ -16,7 +16,8 @@ class Preprocessing(Struct, frozen=True, forbid_unknown_fields=True):
     """How a radiograph becomes the network's input."""
 
     # "film": stretched between the whole image's own robust levels.
-    levels: Literal["film"] = "film"
+    # "stock": not by us at all, but by the MMDetection pipeline in the config, as for COCO.
+    levels: Literal["film", "stock"] = "film"
     conditioning: Literal["none", "flatten"] = "none"
     pad_value: float = 114.0
 
@@ -84,6 +85,8 @@ class ModelRecord(Struct, frozen=True, kw_only=True):
     preprocessing: Preprocessing
     tiling: Tiling
     pixel_size_mm: float | None = None
+    # Where the backbone's first weights came from, unless they were random.
+    pretrained: str | None = None
     threshold: Threshold | None = None
     # The config's `data` section, from which the same data can be read again.
     data: dict[str, Any]

@@ -18,7 +18,9 @@ def test_conversions_round_trip(tmp_path_factory, images, with_outlines):
     folder = tmp_path_factory.mktemp("round_trip")
     for index in range(len(images)):
         save(folder / "source" / f"{index}.png")
-    content = coco({f"{i}.png": defects for i, defects in enumerate(images)}, ("pore", "Lack of fusion", "裂纹", "no", "1"))
+    content = coco(
+        {f"{i}.png": defects for i, defects in enumerate(images)}, ("pore", "Lack of fusion", "裂纹", "no", "1")
+    )
     for annotation in content["annotations"][::2] if with_outlines else []:
         x, y, width, height = annotation["bbox"]
         annotation["segmentation"] = [[x, y, x + width, y, x + width / 2, y + height]]

@@ -260,7 +260,10 @@ def test_riawelc_class_folders(tmp_path):
 def test_a_table_of_classes(tmp_path):
     for name in "abc":
         save(tmp_path / "x" / f"{name}.png")
-    write(tmp_path / "labels.csv", "Site 4\r\n\r\nFile name;Label;Split\r\nA.PNG;crack;Train\r\nb;OK;test\r\nd.png;pore;\r\n")
+    write(
+        tmp_path / "labels.csv",
+        "Site 4\r\n\r\nFile name;Label;Split\r\nA.PNG;crack;Train\r\nb;OK;test\r\nd.png;pore;\r\n",
+    )
     dataset = load(tmp_path)
     assert labels_of(dataset) == {"a": [("crack", (0, 0, 120, 80))], "b": []}
     assert [sample.split for sample in dataset.samples] == ["train", "test"]

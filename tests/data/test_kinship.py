@@ -31,7 +31,10 @@ def test_copies_are_found_however_they_were_saved(tmp_path, cli, monkeypatch, ha
         "small.png": lambda pixels: cv2.resize(pixels, None, fx=0.7, fy=0.7),
     }
     expected = [
-        {str(tmp_path / "train" / "crack" / f"{seed}.png"), str(save(tmp_path / "test" / "pore" / name, edit(originals[seed])))}
+        {
+            str(tmp_path / "train" / "crack" / f"{seed}.png"),
+            str(save(tmp_path / "test" / "pore" / name, edit(originals[seed]))),
+        }
         for seed, (name, edit) in enumerate(versions.items())
     ]
     report = check(cli, tmp_path, "--strict", status=1)
@@ -52,7 +55,13 @@ def test_overlapping_tiles_are_one_film_even_without_its_name(tmp_path, cli):
 
 
 def test_tiles_of_one_film_and_films_of_one_weld(tmp_path, cli):
-    for name in ("train/crack/F1_x0_y0", "val/crack/F1_x900_y0", "train/crack/left", "test/crack/right", "test/crack/z"):
+    for name in (
+        "train/crack/F1_x0_y0",
+        "val/crack/F1_x900_y0",
+        "train/crack/left",
+        "test/crack/right",
+        "test/crack/z",
+    ):
         save(tmp_path / f"{name}.png")
     write(tmp_path / "films.csv", "file,weld\nleft,W1\nright,w1\nz,W2\n")
     assert [(leak["kind"], list(leak["files"])) for leak in check(cli, tmp_path)["leaks"]] == [

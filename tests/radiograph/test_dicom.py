@@ -85,7 +85,10 @@ def test_a_folder_from_an_archive(tmp_path):
     bare = dicom(PIXELS)
     bare.file_meta = FileMetaDataset()
     bare.save_as(tmp_path / "no_preamble", implicit_vr=True, little_endian=True)
-    for name, kind in (("DICOMDIR", uid.MediaStorageDirectoryStorage), ("ps.dcm", uid.GrayscaleSoftcopyPresentationStateStorage)):
+    for name, kind in (
+        ("DICOMDIR", uid.MediaStorageDirectoryStorage),
+        ("ps.dcm", uid.GrayscaleSoftcopyPresentationStateStorage),
+    ):
         other = dicom(PIXELS, SOPClassUID=kind)
         del other.Rows, other.Columns, other.PixelData
         save_dicom(tmp_path / name, other)

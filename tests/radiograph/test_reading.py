@@ -39,7 +39,8 @@ def test_colour_modes_agree(tmp_path, mode, suffix):
         picture.putpalette([255 - index for index in range(256) for _ in "rgb"])
     picture.convert(mode).save(tmp_path / f"a.{suffix}")
     prepared, expected = (
-        prepare(read(path), Preprocessing(), Tiling()) for path in (tmp_path / f"a.{suffix}", save(tmp_path / "b.png", film()))
+        prepare(read(path), Preprocessing(), Tiling())
+        for path in (tmp_path / f"a.{suffix}", save(tmp_path / "b.png", film()))
     )
     np.testing.assert_allclose(prepared, expected, atol=1e-3)
 

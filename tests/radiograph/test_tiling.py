@@ -66,7 +66,9 @@ def test_one_flaw_with_two_classes_takes_the_more_severe_credible_one():
     assert (label(0.6), label(0.02)) == (1, 0)
 
 
-@pytest.mark.parametrize("boxes", [[(270, 100, 280, 110), (281, 100, 291, 110)], [(100, 90, 600, 130), (280, 100, 292, 112)]])
+@pytest.mark.parametrize(
+    "boxes", [[(270, 100, 280, 110), (281, 100, 291, 110)], [(100, 90, 600, 130), (280, 100, 292, 112)]]
+)
 def test_neighbours_stay_apart(boxes):
     assert len(stitch(as_tiles_see(boxes, WINDOWS), WINDOWS, [0])) == 2
 

@@ -66,11 +66,15 @@ def test_hundreds_of_pores_are_all_scored():
 )
 def test_classes_pair_by_meaning(model, labels, expected):
     boxes = row_of_boxes(2)
-    assert Scores([sample(labels, boxes)], [Calls(boxes, np.ones(2), np.arange(2))], model).figures()["mAP50"] == expected
+    assert (
+        Scores([sample(labels, boxes)], [Calls(boxes, np.ones(2), np.arange(2))], model).figures()["mAP50"] == expected
+    )
 
 
 def test_sound_films_count_false_calls_and_have_no_ap():
-    figures = Scores([sample([], [])], [Calls(row_of_boxes(2), np.array([0.9, 0.1]), np.zeros(2, int))], ["a"]).figures(0.5)
+    figures = Scores([sample([], [])], [Calls(row_of_boxes(2), np.array([0.9, 0.1]), np.zeros(2, int))], ["a"]).figures(
+        0.5
+    )
     assert figures["mAP50"] is None and figures["at_threshold"]["false_calls"] == 1
 
 

@@ -65,7 +65,13 @@ def given_data_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], help="for several processes")
+    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm"], help="for several processes")
+    # torch.distributed.launch passes this, and sets it in the environment too.
+    parser.add_argument("--local-rank", "--local_rank", help=argparse.SUPPRESS)
+    add_config_overrides(parser)
+
+
+def add_config_overrides(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cfg-options",
         nargs="+",
@@ -84,7 +90,7 @@ def config_overrides(args: argparse.Namespace) -> dict[str, Any]:
         overrides = {key: DictAction._parse_iterable(value) for key, value in args.cfg_options}
     except AssertionError as error:
         raise UserError(f"--cfg-options: {error}") from None
-    return overrides | ({"launcher": args.launcher} if args.launcher else {})
+    return overrides | ({"launcher": args.launcher} if vars(args).get("launcher") else {})
 
 
 @contextmanager

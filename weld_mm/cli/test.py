@@ -40,6 +40,10 @@ def print_result(result: dict[str, Any]) -> None:
     from weld_mm.scoring.scores import describe_figures
 
     print(f"\n{result['model']} on {', '.join(result['data'])} ({result['split']})")
-    speed = f"FPS: {result['fps']:.1f} whole images a second, from decoded pixels to joined calls"
-    print(*describe_figures(result), speed, *result["notes"], *result["warnings"], sep="\n")
-    print(f"Scores, curves and pictures are in {result['results_folder']}.")
+    if "metrics" in result:
+        figures = [f"{name}: {value}" for name, value in result["metrics"].items()]
+    else:
+        speed = f"FPS: {result['fps']:.1f} whole images a second, from decoded pixels to joined calls"
+        figures = [*describe_figures(result), speed]
+    print(*figures, *result["notes"], *result["warnings"], sep="\n")
+    print(f"The results are in {result['results_folder']}.")

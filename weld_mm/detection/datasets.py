@@ -10,7 +10,6 @@ from torch.utils.data import Dataset
 
 from weld_mm.data.records import Sample
 from weld_mm.detection.films import PreparedFilm
-from weld_mm.model_record import ModelRecord
 from weld_mm.radiograph.reading import read_radiograph
 from weld_mm.radiograph.tiling import tile_starts
 
@@ -25,10 +24,18 @@ def tiles_per_epoch(size: tuple[int, int], input_size: int) -> int:
 class TileDataset(Dataset):
     """Random tiles. Each is a function of the seed and its number alone, so workers and resuming change nothing."""
 
-    def __init__(self, films: Sequence[PreparedFilm], record: ModelRecord, seed: int, pipeline: Sequence[Any]) -> None:
+    def __init__(
+        self,
+        films: Sequence[PreparedFilm],
+        classes: Sequence[str],
+        input_size: int,
+        pad_value: float,
+        seed: int,
+        pipeline: Sequence[Any],
+    ) -> None:
         self.films, self.seed, self.pipeline = films, seed, Compose(pipeline)
-        self.input_size, self.pad_value = record.tiling.input_size, record.preprocessing.pad_value
-        self.metainfo = {"classes": tuple(record.classes)}
+        self.input_size, self.pad_value = input_size, pad_value
+        self.metainfo = {"classes": tuple(classes)}
         self._ends = np.cumsum([tiles_per_epoch(film.size, self.input_size) for film in films])
 
     def __len__(self) -> int:

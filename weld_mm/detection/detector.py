@@ -1,24 +1,15 @@
 """The LF-YOLO detector."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import torch
 from mmdet.models import SingleStageDetector
 from mmdet.registry import MODELS
-from torch import Tensor, nn
+from torch import Tensor
+
+from weld_mm.detection.channels import feature_levels, probe
 
 Options = dict[str, Any]
-_PROBE_SIDE = 128
-
-
-@torch.no_grad()
-def probe(module: nn.Module, inputs: Sequence[Tensor] | None = None, side: int = _PROBE_SIDE) -> Sequence[Tensor]:
-    """A backbone's features of a blank image, or a neck's of those, from which to read channel counts."""
-    module.train(False)
-    outputs = module(torch.zeros(1, 3, side, side) if inputs is None else inputs)
-    module.train(True)
-    return outputs
+_STRIDES = (8, 16, 32)
 
 
 @MODELS.register_module()
@@ -40,8 +31,14 @@ class LFYOLO(SingleStageDetector):
         self.train_cfg, self.test_cfg = train_cfg, test_cfg
         self.backbone = MODELS.build(backbone)
         features = probe(self.backbone)
+        self.levels = feature_levels(features, _STRIDES)
+        features = [features[level] for level in self.levels]
         self.neck = MODELS.build(neck, default_args={"in_channels": [level.shape[1] for level in features]})
         channels = [level.shape[1] for level in probe(self.neck, features)]
         self.bbox_head = MODELS.build(
             bbox_head, default_args={"in_channels": channels, "train_cfg": train_cfg, "test_cfg": test_cfg}
         )
+
+    def extract_feat(self, batch_inputs: Tensor) -> tuple[Tensor, ...]:
+        features = self.backbone(batch_inputs)
+        return self.neck([features[level] for level in self.levels])

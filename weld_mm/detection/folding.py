@@ -4,6 +4,8 @@ import copy
 from typing import TypeVar
 
 import torch
+from mmcv.cnn import ConvModule, fuse_conv_bn
+from mmdet.models import ResNet
 from torch import Tensor, nn
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -20,10 +22,13 @@ def fold(network: Network) -> Network:
 def _fold_children(parent: nn.Module) -> None:
     for name, child in parent.named_children():
         folded = getattr(child, "folded", None)
-        if folded is None:
-            _fold_children(child)
-        else:
+        if folded is not None:
             setattr(parent, name, folded())
+        elif type(child) is ResNet or (type(child) is ConvModule and child.order[:2] == ("conv", "norm")):
+            # mmcv takes each BN to follow the conv declared before it, which is known to hold for these.
+            fuse_conv_bn(child)
+        else:
+            _fold_children(child)
 
 
 def pointwise_conv(weight: Tensor, bias: Tensor | None = None) -> nn.Conv2d:

@@ -1,27 +1,49 @@
 """Any MMDetection detector as the `tiles → calls` function that tiling wraps."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from mmdet.structures import DetDataSample
+from mmengine.device import get_device
 
 from weld_mm.data.vocabulary import severity
-from weld_mm.model_record import ModelRecord
+from weld_mm.detection.acceleration import prediction_copy
+from weld_mm.errors import UserError
+from weld_mm.model_record import ModelRecord, Preprocessing, Tiling
+from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.radiograph.calls import Calls
 from weld_mm.radiograph.image import Radiograph
 from weld_mm.radiograph.tiling import detect
 
 
+@dataclass(frozen=True)
 class FilmDetector:
-    """Calls defects on whole radiographs, prepared and tiled as `record` says. `model` is in evaluation mode."""
+    """Calls defects on whole radiographs. `model` is in evaluation mode."""
 
-    def __init__(self, model: Any, record: ModelRecord) -> None:
-        self.model, self.record = model, record
+    model: Any
+    classes: Sequence[str]
+    preprocessing: Preprocessing
+    tiling: Tiling
+
+    @classmethod
+    def of(cls, model: Any, record: ModelRecord, allow_bfloat16: bool = True) -> "FilmDetector":
+        """On a fast copy of `model`."""
+        return cls(prediction_copy(model, allow_bfloat16), record.classes, record.preprocessing, record.tiling)
+
+    @classmethod
+    def load(cls, checkpoint: Path | str, device: str | None = None) -> "FilmDetector":
+        stored = Checkpoint.read(checkpoint)
+        if stored.record.preprocessing.levels != "film":
+            raise UserError(f"{checkpoint} was not trained on radiographs. Fine-tune it with --init.")
+        return cls.of(stored.build().to(device or get_device()), stored.record)
 
     def __call__(self, radiograph: Radiograph) -> Calls:
-        ranks = [severity(name) for name in self.record.classes]
-        return detect(radiograph, self.predict_tiles, self.record.preprocessing, self.record.tiling, ranks)
+        ranks = [severity(name) for name in self.classes]
+        return detect(radiograph, self.predict_tiles, self.preprocessing, self.tiling, ranks)
 
     @torch.no_grad()
     def predict_tiles(self, tiles: np.ndarray) -> list[Calls]:

@@ -1,6 +1,9 @@
 """Loads a config, and reads our own sections of it."""
 
+import os
+import sys
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +15,30 @@ from weld_mm.model_record import Parsed, parse
 from weld_mm.zoo import find_config
 
 
-def load_config(name_or_path: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
+def load_config(name_or_path: str | Path, overrides: Mapping[str, Any] | None = None, needs: str = "model") -> Config:
     """A config is the user's own Python program, and is run as such."""
     path = find_config(name_or_path)
     config_bases.install()
     try:
-        config = Config.fromfile(str(path))
+        config = Config.fromfile(str(path), import_custom_modules=False)
+        _import_custom_modules(config, path)
     except Exception as error:
         raise UserError(f"The config {path} cannot be loaded: {type(error).__name__}: {error}") from error
-    if "model" not in config:
-        raise UserError(f"The config {path} defines no model.")
+    if needs not in config:
+        raise UserError(f"The config {path} defines no {needs}.")
     apply_overrides(config, overrides or {})
     return config
+
+
+def _import_custom_modules(config: Config, path: Path) -> None:
+    """The user's own modules may lie beside the config, and may import MMDetection's."""
+    names = config.get("custom_imports", {}).get("imports", [])
+    if own := [name for name in ([names] if isinstance(names, str) else names) if not name.startswith("weld_mm.")]:
+        import_module("weld_mm.detection")
+        folder = str(path.resolve().parent)
+        sys.path += [place for place in (folder, os.getcwd()) if place not in sys.path]
+        for name in own:
+            import_module(name)
 
 
 def apply_overrides(config: Config, overrides: Mapping[str, Any]) -> None:
@@ -50,3 +65,16 @@ def section(config: Config, name: str, kind: type[Parsed]) -> Parsed:
 
 def config_name(config: Config) -> str:
     return Path(config.filename).stem
+
+
+def uses_stock_data(config: Config) -> bool:
+    """Whether the config names one of MMDetection's own data sets, and not our tiles and films."""
+    return config.train_dataloader.dataset.type != "TileDataset"
+
+
+def require_runnable(config: Config) -> None:
+    needed = ("data", "tiling", "train_dataloader", "optim_wrapper", "randomness", "cpu_bfloat16")
+    if missing := [name for name in needed if name not in config]:
+        raise UserError(
+            f"{config.filename} lacks {', '.join(missing)}. Start from a zoo config, or from its _base_ files."
+        )

@@ -20,6 +20,7 @@ from weld_mm.scoring.plots import plot_training_curves
 from weld_mm.scoring.thresholds import choose_threshold
 
 LAST, BEST = "last.pth", "best.pth"
+_MOST_OVERFLOWS = 20
 _PLOT_EVERY = 60  # seconds
 
 
@@ -36,6 +37,7 @@ class EpochRecordHook(Hook):
         self.history: list[dict[str, float]] = []
         self._losses: dict[str, list[float]] = defaultdict(list)
         self._plotted = time.monotonic()
+        self._overflows = 0
 
     def after_load_checkpoint(self, runner: RecordRunner, checkpoint: dict[str, Any]) -> None:
         self.history = checkpoint["meta"]["history"]
@@ -61,10 +63,15 @@ class EpochRecordHook(Hook):
     def after_train_iter(
         self, runner: RecordRunner, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
-        for name, value in outputs.items():
-            self._losses[name].append(float(value.detach()))
         self._waited += runner.message_hub.get_scalar("train/data_time").current()
-        if not math.isfinite(self._losses["loss"][-1]):
+        if math.isfinite(outputs["loss"].item()):
+            self._overflows = 0
+            for name, value in outputs.items():
+                self._losses[name].append(value.item())
+            return
+        self._overflows += 1
+        # Under AMP the scaler skips such a step. Otherwise the weights are already spoilt.
+        if self._overflows > (_MOST_OVERFLOWS if hasattr(runner.optim_wrapper, "loss_scaler") else 0):
             raise UserError(f"The loss is not finite in epoch {runner.epoch + 1}. Lower optim_wrapper.optimizer.lr.")
 
     def after_train_epoch(self, runner: RecordRunner) -> None:
@@ -81,13 +88,14 @@ class EpochRecordHook(Hook):
 
     @master_only
     def after_val_epoch(self, runner: RecordRunner, metrics: dict[str, float] | None = None) -> None:
-        scores = runner.val_loop.evaluator.metrics[0].scores
-        threshold = choose_threshold(
-            scores.matches, section(runner.cfg, "threshold", ThresholdGoal), scores.pairing.names
-        )
-        runner.record = msgspec.structs.replace(runner.record, threshold=threshold)
+        if scores := getattr(runner.val_loop.evaluator.metrics[0], "scores", None):
+            goal = section(runner.cfg, "threshold", ThresholdGoal)
+            threshold = choose_threshold(scores.matches, goal, scores.pairing.names)
+            runner.record = msgspec.structs.replace(runner.record, threshold=threshold)
         self.history[-1] |= {name.rpartition("/")[2]: float(value) for name, value in (metrics or {}).items()}
-        *earlier, latest = (next((v for k, v in row.items() if k.endswith("mAP50")), -1) for row in self.history)
+        *earlier, latest = (
+            next((v for k, v in row.items() if k.endswith(("mAP50", "mAP_50"))), -1) for row in self.history
+        )
         if latest >= max(earlier, default=-1):
             runner.write_checkpoint(Path(runner.work_dir) / BEST, runner.epoch, resumable=False)
         self._save(runner, runner.epoch)

@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
+from mmengine.dist import broadcast
 from mmengine.registry import LOOPS
 from mmengine.runner import TestLoop, ValLoop
 
-from weld_mm.detection.acceleration import prediction_copy
 from weld_mm.detection.predictor import FilmDetector
 
 
@@ -14,7 +14,9 @@ def _run_films(loop: ValLoop | TestLoop, mode: str, index: int, batch: dict[str,
     runner = loop.runner
     if index == 0:
         # Not earlier: the EMA hook swaps its weights in as the epoch begins.
-        loop.detector = FilmDetector(prediction_copy(runner.bare_model, runner.cfg.cpu_bfloat16), runner.record)
+        for buffer in runner.bare_model.buffers():
+            broadcast(buffer)  # each process has BN statistics of its own, and the main one's are those saved
+        loop.detector = FilmDetector.of(runner.bare_model, runner.record, runner.cfg.cpu_bfloat16)
     runner.call_hook(f"before_{mode}_iter", batch_idx=index, data_batch=batch)
     outputs = []
     for sample, radiograph in zip(batch["sample"], batch["radiograph"], strict=True):

@@ -1,76 +1,43 @@
-"""Builds a detector from its plain description, whether a config's or a checkpoint's."""
+"""The model that a config describes, and the weights that it starts from."""
 
-import warnings
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
 
-from mmdet.registry import MODELS, TASK_UTILS
-from mmengine.config import ConfigDict
-from mmengine.registry import DefaultScope, Registry
+from mmengine.config import Config
 from torch import nn
 
-import weld_mm.detection  # noqa: F401
-from weld_mm.errors import UserError
-
-Description = dict[str, Any]
-_SCOPES = ("mmdet", "mmpretrain", "mmengine")
-_OTHER_TYPES = {"nms", "soft_nms"}  # mmcv passes these to eval()
-_WEIGHT_KEYS = ("init_cfg", "pretrained", "checkpoint_path", "pretrained_cfg", "pretrained_cfg_overlay")
+from weld_mm.detection.channels import with_fitted_channels
+from weld_mm.engine.config import plain
+from weld_mm.networks.descriptions import Description, with_classes, without_initial_weights
+from weld_mm.networks.imagenet import fetch_imagenet_weights, load_in_order
 
 
-def _edited(value: Any, edit: Callable[[Description], Description]) -> Any:
-    """A copy, with `edit` applied to every dict in it."""
-    if isinstance(value, dict):
-        return {key: _edited(item, edit) for key, item in edit(value).items()}
-    return type(value)(_edited(item, edit) for item in value) if isinstance(value, list | tuple) else value
+def described_model(config: Config, classes: int | None = None, with_weights: bool = False) -> Description:
+    description = with_fitted_channels(plain(config.model), config.filename)
+    description = with_classes(description, classes) if classes else description
+    return description if with_weights else without_initial_weights(description)
 
 
-def with_classes(description: Description, count: int) -> Description:
-    edited = _edited(description, lambda part: part | {"num_classes": count} if "num_classes" in part else part)
-    return edited | {"backbone": description["backbone"]}
+@dataclass(frozen=True)
+class Start:
+    description: Description
+    pretrained: str | None = None
+    load: Callable[[nn.Module], None] | None = None
+    warning: str | None = None
 
 
-def without_initial_weights(description: Description) -> Description:
-    """Such a model can be built without reading or downloading anything."""
-    return _edited(description, lambda part: {key: item for key, item in part.items() if key not in _WEIGHT_KEYS})
-
-
-def require_registered_names(description: Description, origin: str) -> None:
-    """A registry imports whatever name it does not know, so a description from a file is checked first."""
-
-    def check(part: Description) -> Description:
-        if "type" in part and not _is_registered(part["type"]):
-            raise UserError(
-                f"{origin} names {part['type']!r}, which is not a registered part of a model. "
-                "If it is your own, register it and list its module in the config's custom_imports."
-            )
-        places = [item for item in part.values() if isinstance(item, str) and any(mark in item for mark in ":/\\")]
-        if part.get("_scope_", "mmdet") not in _SCOPES or places:
-            raise UserError(f"{origin} refers to {(places or [part.get('_scope_')])[0]!r}, outside the model.")
-        return part
-
-    _edited(description, check)
-
-
-def _is_registered(name: Any) -> bool:
-    if not isinstance(name, str):
-        return False
-    scope, _, bare = name.rpartition(".")
-    if scope not in ("", *_SCOPES):
-        return False
-    roots: list[Registry] = [MODELS.parent, TASK_UTILS.parent]
-    registries = [root.children[scope or "mmdet"] for root in roots if (scope or "mmdet") in root.children]
-    for registry in registries:
-        registry.import_from_location()
-    if scope in ("", "mmengine"):
-        registries += roots
-    return name in _OTHER_TYPES or any(bare in registry.module_dict for registry in registries)
-
-
-def build_model(description: Description, origin: str) -> nn.Module:
-    with DefaultScope.overwrite_default_scope("mmdet"), warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        try:
-            return MODELS.build(ConfigDict(description))
-        except (TypeError, ValueError, KeyError, AssertionError, RuntimeError, ImportError) as error:
-            raise UserError(f"The model in {origin} cannot be built: {error}") from error
+def fresh_start(description: Description) -> Start:
+    """`init_cfg=dict(type="ImageNet", name=…)` is handled here; any other way to load weights is the backbone's own."""
+    backbone = description["backbone"]
+    init = backbone.get("init_cfg")
+    if not (isinstance(init, dict) and init.get("type") == "ImageNet"):
+        stock = init.get("checkpoint") if isinstance(init, dict) else None
+        return Start(description, stock or (backbone.get("model_name") if backbone.get("pretrained") else None))
+    name = init["name"]
+    description = description | {"backbone": without_initial_weights(backbone)}
+    weights = fetch_imagenet_weights(name)
+    if weights is None:
+        return Start(
+            description, warning=f"The ImageNet weights {name} cannot be had, so the backbone starts at random."
+        )
+    return Start(description, name, lambda model: load_in_order(model.get_submodule("backbone"), weights, name))

@@ -9,17 +9,19 @@ from uuid import uuid4
 
 import torch
 from mmengine.config import Config
+from mmengine.device import get_device
 from mmengine.dist import master_only
 from mmengine.logging import MMLogger
-from mmengine.model import is_model_wrapper
+from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 from mmengine.runner import Runner
-from torch import Tensor, nn
+from torch import nn
 
-from weld_mm.engine.checkpoints import Checkpoint, write_checkpoint
+from weld_mm.detection.acceleration import accelerate
 from weld_mm.engine.config import config_name, plain
-from weld_mm.engine.models import build_model
 from weld_mm.files import write_text
 from weld_mm.model_record import ModelRecord
+from weld_mm.networks.checkpoints import Checkpoint, write_checkpoint
+from weld_mm.networks.descriptions import build_model
 
 _SHARED_OPTIONS = ("default_hooks", "launcher", "env_cfg", "log_processor", "log_level", "default_scope", "randomness")
 
@@ -28,19 +30,20 @@ class RecordRunner(Runner):
     """`parts` are the Runner's own arguments for a training or a test run.
 
     Attributes:
-        initial_weights: Turns the fresh model's state dict into the one to start from.
+        load_initial_weights: Called with the fresh model, unless a run is resumed.
         resumed: The checkpoint to continue.
         run_meta: Plain data for each checkpoint's `meta`.
         announcements: Lines to log as the run begins.
     """
 
-    initial_weights: Callable[[dict[str, Tensor]], dict[str, Tensor]] | None = None
+    load_initial_weights: Callable[[nn.Module], None] | None = None
     resumed: Checkpoint | None = None
 
     def __init__(self, config: Config, record: ModelRecord, work_dir: Path, **parts: Any) -> None:
         self.record = record
         self.run_meta: dict[str, Any] = {}
         self.announcements: list[str] = []
+        self.uses_bfloat16 = False
         self._config_name = config_name(config)
         # Loggers and visualizers are singletons by name: a second run would write into the first's folder.
         name = f"{self._config_name}_{uuid4().hex[:8]}"
@@ -56,6 +59,15 @@ class RecordRunner(Runner):
 
     def build_model(self, model: nn.Module | dict[str, Any]) -> nn.Module:
         return model if isinstance(model, nn.Module) else build_model(model, self.cfg.filename)
+
+    def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
+        # Before any wrapper, which takes note of the weights' order in memory.
+        self.uses_bfloat16 = accelerate(model.to(get_device()), self.cfg.cpu_bfloat16)
+        if self.distributed and get_device() == "cpu":
+            # mmengine would pass device_ids, which torch refuses for the CPU.
+            unused = self.cfg.get("find_unused_parameters", False)
+            return MMDistributedDataParallel(module=model, broadcast_buffers=False, find_unused_parameters=unused)
+        return super().wrap_model(model_wrapper_cfg, model)
 
     def build_logger(self, log_level: int | str = "INFO", **options: Any) -> MMLogger:
         """The pages of environment, config and hooks go to the log file only."""
@@ -75,8 +87,8 @@ class RecordRunner(Runner):
             self.logger.info(line)
         if self.resumed:
             self._continue_from(self.resumed)
-        elif self.initial_weights:
-            self.bare_model.load_state_dict(self.initial_weights(self.bare_model.state_dict()))
+        elif self.load_initial_weights:
+            self.load_initial_weights(self.bare_model)
 
     def _continue_from(self, checkpoint: Checkpoint) -> None:
         content, loop = checkpoint.content, self.train_loop

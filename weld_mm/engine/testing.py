@@ -9,21 +9,25 @@ from typing import Any
 import msgspec
 from mmengine.config import Config
 from mmengine.dist import is_main_process
+from torch import nn
 
 from weld_mm.data.splitting import relative_name
 from weld_mm.engine import hooks, loops  # noqa: F401
-from weld_mm.engine.checkpoints import Checkpoint
-from weld_mm.engine.config import apply_overrides, plain, section
+from weld_mm.engine.config import apply_overrides, plain, require_runnable, section, uses_stock_data
 from weld_mm.engine.datasets import RunData, data_options, images_to_test
 from weld_mm.engine.hardware import tune_process
-from weld_mm.engine.models import build_model, with_classes, without_initial_weights
+from weld_mm.engine.models import described_model
 from weld_mm.engine.processes import join_processes, main_process_first
 from weld_mm.engine.runner import RecordRunner
-from weld_mm.files import make_results_folder, write_json
+from weld_mm.engine.stock_data import StockData
+from weld_mm.errors import UserError
+from weld_mm.files import make_results_folder, read_text, write_json, write_text
 from weld_mm.model_record import ModelRecord, Preprocessing, Tiling
+from weld_mm.networks.checkpoints import Checkpoint
+from weld_mm.networks.descriptions import build_model
 from weld_mm.scoring.pictures import PICTURE_SUFFIX, write_pictures
 from weld_mm.scoring.plots import plot_test_curves
-from weld_mm.scoring.predictions import write_predictions
+from weld_mm.scoring.predictions import LABELS, PREDICTIONS, write_labels, write_predictions
 from weld_mm.scoring.scores import Scores
 
 RESULT_VERSION = 1
@@ -48,17 +52,49 @@ class TestOptions:
 def evaluate(config: Config, checkpoint_path: Path, options: TestOptions | None = None) -> dict[str, Any] | None:
     """Writes predictions, scores, curves and pictures, and returns the scores (None but in the main process)."""
     config, options = copy.deepcopy(config), options or TestOptions()
+    require_runnable(config)
     checkpoint = Checkpoint.read(checkpoint_path)
-    configured = without_initial_weights(with_classes(plain(config.model), len(checkpoint.record.classes)))
+    configured = described_model(config, len(checkpoint.record.classes))
     checkpoint.require_fit(build_model(configured, config.filename).state_dict(), config.filename)
+    if uses_stock_data(config) != (checkpoint.record.preprocessing.levels == "stock"):
+        raise UserError(f"{checkpoint.path} was trained on another kind of image than {config.filename} reads.")
     record = _adopt_record(config, checkpoint.record, options)
     model = checkpoint.build(record.model)
     tune_process()
     join_processes(config)
-
     work_dir = options.work_dir or checkpoint.path.parent / "test"
+    make_results_folder(work_dir)
+    result = (_test_stock_data if uses_stock_data(config) else _test_films)(config, record, model, work_dir, options)
+    if result is None:
+        return None
+    heading = {"version": RESULT_VERSION, "model": record.name, "checkpoint": str(checkpoint.path)}
+    result = heading | result | {"results_folder": str(work_dir)}
+    write_json(work_dir / "scores.json", result)
+    return result
+
+
+def _test_stock_data(
+    config: Config, record: ModelRecord, model: nn.Module, work_dir: Path, options: TestOptions
+) -> dict[str, Any] | None:
+    data = StockData(config, data_options(plain(config.data), options.data))
+    split = options.split or ("test" if data.has("test") else "val")
+    loader, evaluator = data.loader_and_evaluator(split)
+    evaluator["outfile_prefix"] = str(work_dir / "detections")
+    parts = {"test_dataloader": loader, "test_cfg": config.test_cfg, "test_evaluator": evaluator}
+    metrics = RecordRunner(config, record, work_dir, model=model, **parts).test()
+    if not is_main_process():
+        return None
+    results = work_dir / "detections.bbox.json"
+    if options.out:
+        write_text(options.out, read_text(results))
+    notes = [f"The detections, as the COCO server takes them, are in {options.out or results}."]
+    return {"data": [str(data.root)], "split": split, "metrics": metrics, "notes": notes, "warnings": data.warnings}
+
+
+def _test_films(
+    config: Config, record: ModelRecord, model: nn.Module, work_dir: Path, options: TestOptions
+) -> dict[str, Any] | None:
     with main_process_first():
-        make_results_folder(work_dir)
         data = RunData.read(data_options(plain(config.data), options.data), work_dir)
     split, indices = images_to_test(data, record, options.split)
     loader = plain(config.test_dataloader)
@@ -71,9 +107,6 @@ def evaluate(config: Config, checkpoint_path: Path, options: TestOptions | None 
 
     scores = runner.test_evaluator.metrics[0].scores
     result = {
-        "version": RESULT_VERSION,
-        "model": record.name,
-        "checkpoint": str(checkpoint.path),
         "data": [str(root) for root in data.dataset.roots],
         "split": split,
         **scores.figures(record.threshold.score if record.threshold else None),
@@ -81,9 +114,14 @@ def evaluate(config: Config, checkpoint_path: Path, options: TestOptions | None 
         "leaking_images": data.warn_of_leak(indices, record.seen_digests),
         "notes": data.notes + _caveats(data, indices, record, scores),
         "warnings": data.warnings,
-        "results_folder": str(work_dir),
     }
-    _write_results(result, scores, data, work_dir, options)
+    names = [relative_name(sample, data.dataset.roots, with_frame=False) for sample in scores.samples]
+    info = {"model": record.name, "split": split, "leaking_images": result["leaking_images"]}
+    write_predictions(work_dir / PREDICTIONS, scores, names, info)
+    if options.out:
+        write_text(options.out, read_text(work_dir / PREDICTIONS))
+    write_labels(work_dir / LABELS, scores, names, [data.kinship.families.leader(index) for index in indices])
+    _draw(scores, record, bool(result["leaking_images"]), work_dir, options.show_dir)
     return result
 
 
@@ -119,16 +157,12 @@ def _caveats(data: RunData, indices: list[int], record: ModelRecord, scores: Sco
     return caveats
 
 
-def _write_results(result: dict[str, Any], scores: Scores, data: RunData, work_dir: Path, options: TestOptions) -> None:
-    names = [relative_name(sample, data.dataset.roots, with_frame=False) for sample in scores.samples]
-    info = {key: result[key] for key in ("model", "split", "leaking_images")}
-    write_predictions(options.out or work_dir / "predictions.coco.json", scores, names, info)
-    write_json(work_dir / "scores.json", result)
-    threshold = result["at_threshold"]["score"] if result["at_threshold"] else None
-    title = f"{result['model']} on {result['images']} images" + (", LEAKING" if result["leaking_images"] else "")
+def _draw(scores: Scores, record: ModelRecord, leaks: bool, work_dir: Path, show_dir: Path | None) -> None:
+    threshold = record.threshold.score if record.threshold else None
+    title = f"{record.name} on {len(scores.samples)} images" + ", LEAKING" * leaks
     plot_test_curves(scores, threshold, title, work_dir / "curves_test.png")
-    pictures = options.show_dir or work_dir / "pictures"
+    pictures = show_dir or work_dir / "pictures"
     for stale in (work_dir / "pictures").glob(f"*{PICTURE_SUFFIX}"):
         stale.unlink()
     make_results_folder(pictures)
-    write_pictures(scores, threshold or _PICTURE_THRESHOLD, pictures, None if options.show_dir else _WORST_PICTURES)
+    write_pictures(scores, threshold or _PICTURE_THRESHOLD, pictures, None if show_dir else _WORST_PICTURES)

@@ -8,27 +8,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
 from mmengine.config import Config
-from mmengine.dist import get_rank, get_world_size, is_main_process, sync_random_seed
+from mmengine.dist import get_world_size, sync_random_seed
 
-from weld_mm.detection.acceleration import accelerate
-from weld_mm.detection.datasets import tiles_per_epoch
-from weld_mm.detection.films import PreparedFilm, prepared_films
 from weld_mm.engine import loops  # noqa: F401
-from weld_mm.engine.checkpoints import Checkpoint
-from weld_mm.engine.config import config_name, plain, section
-from weld_mm.engine.datasets import RunData, data_options, recorded_options, training_data
-from weld_mm.engine.fine_tuning import carried_over
+from weld_mm.engine.config import config_name, plain, require_runnable, section, uses_stock_data
+from weld_mm.engine.datasets import data_options, recorded_options
+from weld_mm.engine.feeds import Feed, film_feed, stock_feed
 from weld_mm.engine.hardware import loader_workers, tune_process
 from weld_mm.engine.hooks import LAST
-from weld_mm.engine.models import require_registered_names, with_classes, without_initial_weights
+from weld_mm.engine.models import Start, described_model, fresh_start
 from weld_mm.engine.optimisation import accumulation_steps, rescale_schedule
 from weld_mm.engine.processes import join_processes, main_process_first
 from weld_mm.engine.runner import RecordRunner
 from weld_mm.errors import UserError
 from weld_mm.files import make_results_folder
-from weld_mm.model_record import DataSummary, ModelRecord, Preprocessing, ThresholdGoal, Tiling
+from weld_mm.model_record import ModelRecord, Preprocessing, Tiling
+from weld_mm.networks.checkpoints import Checkpoint
+from weld_mm.networks.descriptions import require_registered_names, without_initial_weights
+from weld_mm.networks.fine_tuning import load_for_classes
 from weld_mm.scoring.thresholds import describe_threshold
 
 
@@ -48,118 +48,106 @@ class TrainingOptions:
 def train(config: Config, options: TrainingOptions | None = None) -> Path:
     """Returns the last checkpoint."""
     config, options = copy.deepcopy(config), options or TrainingOptions()
-    work_dir = options.work_dir or Path(config.work_dir or Path("work_dirs") / config_name(config))
-    resumed, init = _starting_points(config, options, work_dir)
+    require_runnable(config)
     if options.amp and not torch.cuda.is_available():
         raise UserError(
             "--amp needs a CUDA device. On a CPU, bfloat16 is used by itself where there is hardware for it."
         )
-    if epochs := options.epochs or (resumed and resumed.content["meta"].get("epochs_option")):
+    work_dir = options.work_dir or Path(config.work_dir or Path("work_dirs") / config_name(config))
+    earlier, is_resumed = _earlier_checkpoint(config, options, work_dir)
+    if earlier:
+        _follow(config, earlier, is_resumed)
+    if epochs := options.epochs or (earlier.content["meta"]["epochs_option"] if earlier and is_resumed else None):
         rescale_schedule(config, epochs)
-    if resumed:
-        config.randomness.seed = resumed.content["meta"]["seed"]
-    section(config, "threshold", ThresholdGoal)  # a mistake in it should not wait for the first validation
     tune_process()
     join_processes(config)
     if config.randomness.seed is None:
         config.randomness.seed = int(sync_random_seed())
+    data = data_options(plain(config.data), options.data)
+    config.data = recorded_options(data)
+    make_results_folder(work_dir)
 
-    stated = data_options(resumed.record.data if resumed else plain(config.data), options.data)
-    config.data = recorded_options(stated)
-    with main_process_first():
-        make_results_folder(work_dir)
-        data = training_data(stated, work_dir)
-    record = _record(config, data, resumed or init, is_resumed=bool(resumed))
-    config.model = record.model if resumed or init else with_classes(plain(config.model), len(record.classes))
-
-    training = data.samples(data.indices("train"))
-    cache = work_dir / f".prepared_{get_rank()}"
-    with prepared_films(training, record.classes, record.preprocessing, record.tiling, cache) as films:
-        runner = _runner(config, record, data, films, work_dir, options.amp)
-        runner.resumed, runner.run_meta = resumed, {"epochs_option": epochs}
-        if init:
-            runner.initial_weights = partial(
-                carried_over, init, record.model, classes=record.classes, origin=config.filename
-            )
-        bfloat16 = accelerate(runner.bare_model, config.cpu_bfloat16)
-        runner.announcements = [*_introduction(runner, bfloat16, init), *data.notes, *data.warnings]
+    open_feed = stock_feed if uses_stock_data(config) else film_feed
+    with open_feed(config, data, work_dir, earlier.record.seen_digests if earlier else set()) as feed:
+        if earlier and is_resumed and earlier.record.trained_on != feed.facts["trained_on"]:
+            raise UserError(f"{earlier.path} was trained on other images or labels. Fine-tune it with --init instead.")
+        start = _start(config, feed.facts["classes"], earlier)
+        config.model = start.description
+        runner = _runner(config, _record(config, start, feed), feed, work_dir, options.amp)
+        runner.resumed, runner.load_initial_weights = earlier if is_resumed else None, start.load
+        runner.run_meta = {"epochs_option": epochs}
+        warnings = [*feed.warnings, *filter(None, [start.warning])]
+        runner.announcements = [*_introduction(runner, None if is_resumed else earlier), *feed.notes, *warnings]
+        if is_resumed and earlier:
+            runner.record = earlier.record
         runner.train()
-    if is_main_process():
-        threshold = runner.record.threshold
-        closing = (
-            [describe_threshold(threshold) + " SIMULATED" * _is_simulated(record.validated_on)] if threshold else []
-        )
-        for line in (*closing, *data.warnings, f"The checkpoints and curves are in {work_dir}."):
-            runner.logger.info(line)
+    for line in (*_conclusion(runner.record), *warnings, f"The checkpoints and curves are in {work_dir}."):
+        runner.logger.info(line)
     return work_dir / LAST
 
 
-def _starting_points(config: Config, options: TrainingOptions, work_dir: Path) -> tuple[Checkpoint | None, ...]:
-    """The checkpoint to resume and the one to fine-tune; at most one of them."""
+def _earlier_checkpoint(config: Config, options: TrainingOptions, work_dir: Path) -> tuple[Checkpoint | None, bool]:
+    """The checkpoint to start from, and whether its run is continued rather than fine-tuned."""
     resume, init = options.resume or config.resume, options.init or config.load_from
     if isinstance(resume, Path) or (resume and (work_dir / LAST).exists()):
         resumed = Checkpoint.read(resume if isinstance(resume, Path) else work_dir / LAST)
         if "optimizer" not in resumed.content:
             raise UserError(f"{resumed.path} holds weights only. Resume from {LAST}, or fine-tune it with --init.")
-        return resumed, None
-    return None, Checkpoint.read(init) if init else None
+        return resumed, True
+    return Checkpoint.read(init) if init else None, False
 
 
-def _record(config: Config, data: RunData, earlier: Checkpoint | None, is_resumed: bool) -> ModelRecord:
-    training, validation = data.indices("train"), data.indices("val")
-    trained_on = data.summary(training)
-    classes = list(trained_on.defects)
-    model = without_initial_weights(with_classes(plain(config.model), len(classes)))
+def _follow(config: Config, earlier: Checkpoint, is_resumed: bool) -> None:
+    """The record wins over the config: weights are worth little on pixels that are prepared in another way."""
+    record = earlier.record
+    require_registered_names(record.model, str(earlier.path))
+    if uses_stock_data(config) == (record.preprocessing.levels == "stock"):
+        config.preprocessing = msgspec.to_builtins(record.preprocessing)
+        config.model.data_preprocessor = without_initial_weights(record.model).get("data_preprocessor")
+    if is_resumed:
+        config.tiling, config.data = msgspec.to_builtins(record.tiling), record.data
+        config.randomness.seed = earlier.content["meta"]["seed"]
+
+
+def _start(config: Config, classes: list[str], earlier: Checkpoint | None) -> Start:
+    description = described_model(config, len(classes), with_weights=earlier is None)
+    if earlier is None:
+        with main_process_first():
+            return fresh_start(description)
+    load = partial(
+        load_for_classes, checkpoint=earlier, description=description, classes=classes, origin=config.filename
+    )
+    return Start(description, earlier.record.pretrained, load)
+
+
+def _record(config: Config, start: Start, feed: Feed) -> ModelRecord:
+    model = without_initial_weights(start.description)
+    # Now, rather than when the finished checkpoint is opened.
     require_registered_names(model, config.filename)
-    preprocessing, tiling = section(config, "preprocessing", Preprocessing), section(config, "tiling", Tiling)
-    inherited: set[str] = set()
-    if earlier:
-        # Weights are worth nothing on pixels that are prepared in another way.
-        require_registered_names(earlier.record.model, str(earlier.path))
-        preprocessing, inherited = earlier.record.preprocessing, earlier.record.seen_digests - set(trained_on.digests)
-        model["data_preprocessor"] = without_initial_weights(earlier.record.model).get("data_preprocessor")
-    if earlier and is_resumed:
-        tiling = earlier.record.tiling
-        if earlier.record.trained_on != trained_on:
-            raise UserError(f"{earlier.path} was trained on other images or labels. Fine-tune it with --init instead.")
     return ModelRecord(
         name=config_name(config),
         model=model,
-        classes=classes,
-        preprocessing=preprocessing,
-        tiling=tiling,
-        pixel_size_mm=data.pixel_size(training),
+        preprocessing=section(config, "preprocessing", Preprocessing),
+        tiling=section(config, "tiling", Tiling),
+        pretrained=start.pretrained,
         data=plain(config.data),
-        trained_on=trained_on,
-        validated_on=data.summary(validation) if validation else None,
-        leaking_validation_images=data.warn_of_leak(validation, inherited.union(trained_on.digests)),
-        inherited_digests=sorted(inherited),
+        **feed.facts,
     )
 
 
-def _runner(
-    config: Config, record: ModelRecord, data: RunData, films: list[PreparedFilm], work_dir: Path, amp: bool
-) -> RecordRunner:
-    loader, optimisation = plain(config.train_dataloader), plain(config.optim_wrapper)
-    loader["dataset"] |= {"films": films, "record": record, "seed": config.randomness.seed}
-    if loader["num_workers"] == "auto":
+def _runner(config: Config, record: ModelRecord, feed: Feed, work_dir: Path, amp: bool) -> RecordRunner:
+    loader, optimisation = dict(feed.train_loader), plain(config.optim_wrapper)
+    if loader.get("num_workers") == "auto":
         loader["num_workers"] = loader_workers()
-    if loader["num_workers"]:
+    if loader.get("num_workers"):
         # Spawned on every system, so that what works here works on Windows.
         loader = {"persistent_workers": True, "multiprocessing_context": "spawn"} | loader
     if amp:
         optimisation |= {"type": "AmpOptimWrapper", "loss_scale": "dynamic"}
     if wanted_batch := optimisation.pop("accumulate_to", None):
         batch = loader["batch_size"] * get_world_size()
-        steps = math.ceil(sum(tiles_per_epoch(film.size, record.tiling.input_size) for film in films) / batch)
-        counts = accumulation_steps(wanted_batch, batch, steps * config.train_cfg.max_epochs)
-        optimisation.setdefault("accumulative_counts", counts)
-
-    validation = {}
-    if samples := data.samples(data.indices("val")):
-        val_loader = plain(config.val_dataloader)
-        val_loader["dataset"] |= {"samples": samples, "classes": record.classes}
-        validation = {"val_dataloader": val_loader, "val_cfg": config.val_cfg, "val_evaluator": config.val_evaluator}
+        steps = math.ceil(feed.samples_per_epoch / batch) * config.train_cfg.max_epochs
+        optimisation.setdefault("accumulative_counts", accumulation_steps(wanted_batch, batch, steps))
     return RecordRunner(
         config,
         record,
@@ -170,26 +158,28 @@ def _runner(
         optim_wrapper=optimisation,
         param_scheduler=config.param_scheduler,
         custom_hooks=config.custom_hooks,
-        **validation,
+        **(feed.validation | {"val_cfg": config.val_cfg} if feed.validation else {}),
     )
 
 
-def _is_simulated(summary: DataSummary | None) -> bool:
-    return bool(summary and summary.simulated_images)
-
-
-def _introduction(runner: RecordRunner, bfloat16: bool, init: Checkpoint | None) -> list[str]:
+def _introduction(runner: RecordRunner, fine_tuned: Checkpoint | None) -> list[str]:
     record, device = runner.record, next(runner.bare_model.parameters()).device
-    precision = "bfloat16" if bfloat16 else "float32"
-    lines = [
-        f"Training {record.name} on {device} ({torch.get_num_threads()} threads, {precision}), seed {runner.seed}."
-    ]
+    precision = ", bfloat16" * runner.uses_bfloat16
+    lines = [f"Training {record.name} on {device} ({torch.get_num_threads()} threads{precision}), seed {runner.seed}."]
     for name, summary in (("Training", record.trained_on), ("Validation", record.validated_on)):
         if summary:
-            counts = ", ".join(f"{count} {kind}" for kind, count in summary.defects.items()) or "no defects"
-            lines.append(f"{name} data: {summary.images}{' SIMULATED' * _is_simulated(summary)} images with {counts}.")
-    if init:
-        lines.append(
-            f"Fine-tuning {init.path}, with its preprocessing. Its classes were {', '.join(init.record.classes)}."
-        )
+            counts = "".join(f", {kind}: {count}" for kind, count in summary.defects.items())
+            lines.append(f"{name} data: {summary.images}{' SIMULATED' * bool(summary.simulated_images)} images{counts}")
+    if fine_tuned:
+        lines.append(f"Fine-tuning {fine_tuned.path}, whose classes were {', '.join(fine_tuned.record.classes)}.")
+    elif record.pretrained:
+        lines.append(f"The backbone's first weights are {record.pretrained}.")
     return lines
+
+
+def _conclusion(record: ModelRecord) -> list[str]:
+    if not record.validated_on:
+        return []
+    if not record.threshold:
+        return ["The model found nothing on the validation images within the threshold's goal, so it has no threshold."]
+    return [describe_threshold(record.threshold) + " SIMULATED" * bool(record.validated_on.simulated_images)]

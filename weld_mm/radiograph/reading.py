@@ -57,7 +57,15 @@ def read_stored_values(source: Source) -> tuple[Header, np.ndarray]:
 
 
 def read_radiograph(source: Source) -> Radiograph:
-    header, pixels = read_stored_values(source)
+    return _radiograph(source, *read_stored_values(source))
+
+
+def radiograph_from_array(pixels: np.ndarray, facts: FilmFacts | None = None) -> Radiograph:
+    """(H, W) grey or (H, W, C) RGB pixels, at any depth."""
+    return _radiograph(Source(Path("array"), facts=facts or FilmFacts()), Header(pixels.shape[1], len(pixels)), pixels)
+
+
+def _radiograph(source: Source, header: Header, pixels: np.ndarray) -> Radiograph:
     with _naming(source.path):
         pixels = upright_pixels(_grey(pixels), header.orientation)
     if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():

@@ -7,7 +7,7 @@ import numpy as np
 from weld_mm.radiograph.calls import Calls
 from weld_mm.radiograph.geometry import box_areas, box_iou, intersect
 
-_SAME_FLAW = 0.4  # agreement of two calls, inside the area that both tiles see
+_SAME_FLAW = 0.3  # agreement of two calls, inside the area that both tiles see
 _EDGE = 4.0  # px; a box that ends this near a tile's edge is taken to be cut by it
 _CREDIBLE = 0.5  # share of a flaw's best score from which another tile's call may decide its class
 

@@ -7,9 +7,10 @@ from mmdet.structures import DetDataSample
 from mmengine.config import Config
 from torch.utils.flop_counter import FlopCounterMode
 
-from weld_mm.engine.config import config_name, plain, section
-from weld_mm.engine.models import build_model, with_classes, without_initial_weights
+from weld_mm.engine.config import config_name, section
+from weld_mm.engine.models import described_model
 from weld_mm.model_record import Tiling
+from weld_mm.networks.descriptions import build_model
 
 
 def _deformable_conv_flops(features: torch.Size, weight: torch.Size, *others: Any, out_shape: torch.Size) -> int:
@@ -19,8 +20,9 @@ def _deformable_conv_flops(features: torch.Size, weight: torch.Size, *others: An
 def model_cost(config: Config, input_size: int | None = None, classes: int | None = None) -> dict[str, Any]:
     """Counts convolutions and matrix products on one square image. BN, activations and NMS are not counted."""
     size = input_size or section(config, "tiling", Tiling).input_size
-    description = without_initial_weights(plain(config.model))
-    model = build_model(with_classes(description, classes) if classes else description, config.filename).eval()
+    # A two-stage model's count depends on how many proposals its random weights leave.
+    torch.manual_seed(0)
+    model = build_model(described_model(config, classes), config.filename).eval()
     sample = DetDataSample(metainfo={"img_shape": (size, size), "ori_shape": (size, size), "scale_factor": (1.0, 1.0)})
     formulas = {torch.ops.torchvision.deform_conv2d: _deformable_conv_flops}
     with torch.no_grad(), FlopCounterMode(display=False, custom_mapping=formulas) as counter:

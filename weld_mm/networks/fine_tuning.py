@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from weld_mm.data.vocabulary import find_class
-from weld_mm.engine.checkpoints import Checkpoint
-from weld_mm.engine.models import Description, build_model, with_classes, without_initial_weights
+from weld_mm.networks.checkpoints import Checkpoint
+from weld_mm.networks.descriptions import Description, build_model, with_classes, without_initial_weights
 
 
-def carried_over(
-    checkpoint: Checkpoint, description: Description, fresh: dict[str, Tensor], classes: Sequence[str], origin: str
-) -> dict[str, Tensor]:
-    """The checkpoint's weights, with class outputs kept by name and the others as in `fresh`."""
+def load_for_classes(
+    model: nn.Module, checkpoint: Checkpoint, description: Description, classes: Sequence[str], origin: str
+) -> None:
+    """Loads the checkpoint's weights. Class outputs are kept by name, and new classes keep their fresh ones."""
+    fresh = model.state_dict()
     old_count = len(checkpoint.record.classes)
     as_before, one_more = (
         build_model(without_initial_weights(with_classes(description, count)), origin).state_dict()
@@ -26,7 +27,7 @@ def carried_over(
             weights[key] = _with_class_rows(
                 key, old, fresh[key].cpu(), len(one_more[key]) - len(old), old_count, sources
             )
-    return weights
+    model.load_state_dict(weights)
 
 
 def _with_class_rows(

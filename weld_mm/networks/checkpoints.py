@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from weld_mm.engine.models import build_model, require_registered_names, without_initial_weights
 from weld_mm.errors import UserError
 from weld_mm.files import atomic_path
 from weld_mm.model_record import ModelRecord
+from weld_mm.networks.descriptions import build_model, require_registered_names, without_initial_weights
 
 RECORD_KEY = "weld_mm_record"
 

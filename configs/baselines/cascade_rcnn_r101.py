@@ -1,0 +1,4 @@
+# Cascade R-CNN with ResNet-101.
+_base_ = "cascade_rcnn_r50.py"
+
+model = dict(backbone=dict(depth=101, init_cfg=dict(name="resnet101.a1_in1k")))

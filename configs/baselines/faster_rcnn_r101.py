@@ -1,0 +1,4 @@
+# Faster R-CNN with ResNet-101.
+_base_ = "faster_rcnn_r50.py"
+
+model = dict(backbone=dict(depth=101, init_cfg=dict(name="resnet101.a1_in1k")))

@@ -1,0 +1,1 @@
+"""Networks as plain descriptions and as checkpoints, whatever their task."""
