@@ -17,5 +17,5 @@ model = dict(
         loss=dict(type="YOLOPerPositiveLoss"),
     ),
     train_cfg=dict(assigner=dict(max_ratio=3, neighbours=True)),
-    test_cfg=dict(iou_threshold=0.3),
+    test_cfg=dict(iou_threshold=0.3, vote_iou=0.5),
 )

@@ -28,3 +28,36 @@ def cli(capsys):
         return printed
 
     return run
+
+
+@pytest.fixture(scope="session")
+def films(tmp_path_factory):
+    """A COCO folder of small films with dark spots and bars, split into train, val and test."""
+    from tests.generated import write_spotted_films
+
+    return write_spotted_films(tmp_path_factory.mktemp("films"), {"train": 6, "val": 3, "test": 3})
+
+
+@pytest.fixture(scope="session")
+def tiny_config(tmp_path_factory):
+    path = tmp_path_factory.mktemp("configs") / "tiny.py"
+    path.write_text(
+        "# 小模型\n"
+        '_base_ = "weld_mm::lf_yolo_quick_320.py"\n'
+        'note = r"焊缝 C:\\Users\\new"\n'
+        "model = dict(backbone=dict(width=0.25), neck=dict(width=0.25))\n"
+        "tiling = dict(input_size=64, overlap=16)\n"
+        "train_cfg = dict(max_epochs=2, val_interval=1)\n",
+        encoding="utf-8",
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, tiny_config, films):
+    """The last checkpoint of a tiny model that has learnt `films`."""
+    from weld_mm.cli import main
+
+    work_dir = tmp_path_factory.mktemp("trained")
+    assert main(["train", str(tiny_config), "--data", str(films), "--work-dir", str(work_dir), "--epochs", "40"]) == 0
+    return work_dir / "last.pth"

@@ -79,3 +79,20 @@ def dicom(pixels, photometric="MONOCHROME2", bits=12, **tags):
 def save_dicom(path, dataset):
     dataset.save_as(path, enforce_file_format=True)
     return path
+
+
+def write_spotted_films(folder, counts, classes=("pore", "crack"), size=(192, 64)):
+    for side, (split, count) in enumerate(counts.items()):
+        images = {}
+        for number in range(count):
+            rng = np.random.default_rng([side, number])
+            pixels, defects = film([side, number], *size, bits=12), []
+            for slot in range(size[0] // 64):
+                kind = (slot + number) % len(classes)
+                width, height = (rng.integers(26, 36), 10) if kind else [rng.integers(13, 19)] * 2
+                x, y = 64 * slot + rng.integers(4, 24), rng.integers(8, size[1] - 26)
+                pixels[y : y + height, x : x + width] //= 3
+                defects.append((classes[kind], [int(value) for value in (x, y, width, height)]))
+            images[save(folder / split / f"{split}{number}.png", pixels).name] = defects
+        write(folder / split / "labels.json", coco(images, classes))
+    return folder

@@ -14,7 +14,7 @@ train_dataloader = dict(
     dataset=dict(
         type="TileDataset",
         pipeline=[
-            dict(type="RandomTile", scale=(0.7, 1.35), near_defect=0.6, flip=(0.5, 0.5)),
+            dict(type="RandomTile", scale=(0.65, 1.6), stretch=1.5, near_defect=0.6, mosaic=0.5, flip=(0.5, 0.5)),
             dict(type="RandomExposure", contrast=(0.7, 1.35)),
             dict(type="PackDetInputs"),
         ],

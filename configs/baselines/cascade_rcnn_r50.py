@@ -8,6 +8,7 @@ model = dict(
     ),
     # Anchors from 12 px, and slender ones, in place of COCO's from 32 px.
     rpn_head=dict(anchor_generator=dict(scales=[3], ratios=[0.2, 1.0, 4.0])),
+    roi_head=dict(bbox_head=[stage | dict(num_classes=3) for stage in _base_.model.to_dict()["roi_head"]["bbox_head"]]),
     # A tile has a tenth of a COCO image's area, and needs fewer proposals.
     train_cfg=dict(
         rpn_proposal=dict(nms_pre=1000, max_per_img=300),

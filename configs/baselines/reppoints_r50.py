@@ -6,5 +6,6 @@ model = dict(
     backbone=dict(
         frozen_stages=-1, norm_eval=False, init_cfg=dict(_delete_=True, type="ImageNet", name="resnet50.a1_in1k")
     ),
+    bbox_head=dict(num_classes=3),
     test_cfg=dict(score_thr=0.01, max_per_img=300),
 )

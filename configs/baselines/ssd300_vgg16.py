@@ -7,7 +7,8 @@ model = dict(
     backbone=dict(init_cfg=dict(_delete_=True, type="ImageNet", name="vgg16.tv_in1k")),
     # Anchors from 10 px, in place of COCO's from 21 px.
     bbox_head=dict(
-        anchor_generator=dict(min_sizes=[10, 28, 64, 112, 176, 256], max_sizes=[28, 64, 112, 176, 256, 320])
+        num_classes=3,
+        anchor_generator=dict(min_sizes=[10, 28, 64, 112, 176, 256], max_sizes=[28, 64, 112, 176, 256, 320]),
     ),
     test_cfg=dict(score_thr=0.01, max_per_img=300),
 )

@@ -8,6 +8,7 @@ model = dict(
     ),
     # It assigns boxes by these anchors: from 24 px, in place of COCO's from 64 px.
     bbox_head=dict(
+        num_classes=3,
         anchor_generator=dict(
             type="AnchorGenerator",
             ratios=[1.0],

@@ -6,6 +6,7 @@ model = dict(
     backbone=dict(norm_eval=False, init_cfg=dict(_delete_=True, type="ImageNet", name="darknet53.c2ns_in1k")),
     # The anchors of lf_yolo_quick_320.
     bbox_head=dict(
+        num_classes=3,
         anchor_generator=dict(
             base_sizes=[
                 [(28, 160), (140, 130), (260, 52)],

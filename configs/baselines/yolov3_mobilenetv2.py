@@ -9,6 +9,7 @@ model = dict(
     ),
     # The anchors of lf_yolo_quick_320.
     bbox_head=dict(
+        num_classes=3,
         anchor_generator=dict(
             base_sizes=[
                 [(28, 160), (140, 130), (260, 52)],

@@ -20,9 +20,11 @@ FACTS = FilmFacts(PixelSize(0.05, 0.05, "films.csv"), Polarity.VOIDS_BRIGHT, "W 
     "text",
     [
         "file,weld,offset,thickness,pixel_size,magnification,polarity\na.png,W 7,120,12.5,0.05,2,voids-bright\n",
-        "\ufeffsep=;\r\nJob 12;;\r\n\r\nFILE;Weld ID;Offset (cm);Thickness [mm];Pixel size (µm);Magnification;Polarity\r\n"
+        "\ufeffsep=;\r\nJob 12;;\r\n\r\nFILE;Weld ID;Offset (cm);"
+        "Thickness [mm];Pixel size (µm);Magnification;Polarity\r\n"
         ";;;\r\nA.PNG ;W 7;12;12,5;50;2x;Voids Bright\r\n",
-        'polarity\tfilm\tweld\toffset_mm\tthickness\tpixel size\tmagnification\rbright\t"a"\tW 7\t120\t12.5 mm\t5E-02\t2',
+        "polarity\tfilm\tweld\toffset_mm\tthickness\tpixel size\tmagnification\r"
+        'bright\t"a"\tW 7\t120\t12.5 mm\t5E-02\t2',
     ],
 )
 def test_a_film_table_as_people_save_it(tmp_path, text):

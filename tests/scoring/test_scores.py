@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from weld_mm.data.records import Defect, Sample
 from weld_mm.model_record import Counts, ThresholdGoal
 from weld_mm.radiograph.calls import Calls
 from weld_mm.radiograph.image import Header, Source
+from weld_mm.scoring.bootstrap import map50_interval
 from weld_mm.scoring.predictions import write_predictions
 from weld_mm.scoring.scores import Scores
 from weld_mm.scoring.thresholds import choose_threshold
@@ -93,3 +95,20 @@ def test_the_threshold_meets_its_goal(goal, score, counts):
     calls = Calls(boxes, np.linspace(0.9, 0.3, 7), np.zeros(7, int))
     threshold = choose_threshold(Scores([sample("aaaa", boxes[[0, 1, 3, 6]])], [calls], ["a"]).matches, goal, ["a"])
     assert (threshold.score, threshold.total, threshold.by_class) == (pytest.approx(score), counts, {"a": counts})
+
+
+@pytest.mark.parametrize(("films", "unit"), [(40, "40 independent films"), (2, "stretches")])
+def test_the_bootstrap_interval_holds_the_score_and_narrows_with_data(films, unit):
+    def interval_and_score(per_film):
+        rng, boxes = np.random.default_rng(0), row_of_boxes(400)[:: 400 // per_film]
+        samples = [replace(sample("a" * per_film, boxes), film=str(index)) for index in range(films)]
+        calls = [
+            Calls(boxes + 30 * (rng.random((per_film, 1)) < 0.3), rng.random(per_film), np.zeros(per_film, int))
+            for _ in samples
+        ]
+        scores = Scores(samples, calls, ["a"])
+        return map50_interval([scores]), scores.figures()["mAP50"]
+
+    (wide, _), (narrow, score) = interval_and_score(10), interval_and_score(200)
+    assert narrow.low < score < narrow.high and unit in narrow.method
+    assert 0 < narrow.high - narrow.low < (wide.high - wide.low) / 2

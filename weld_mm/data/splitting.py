@@ -22,8 +22,8 @@ def assign_splits(
     families = [own for family in kinship.families.lists() if (own := [i for i in family if i < len(samples)])]
     strata = sorted({name for sample in samples for name in _strata(sample)})
     sizes = np.zeros((len(families), len(strata)))
-    for row, family in zip(sizes, families, strict=True):
-        for index in family:
+    for row, members in zip(sizes, families, strict=True):
+        for index in members:
             row[[strata.index(name) for name in _strata(samples[index])]] += 1
     shares = sizes / sizes.sum(axis=0)
     wanted = np.array([fractions.get(split, 0) for split in SPLITS])
@@ -47,7 +47,7 @@ def assign_splits(
         lacking[placed[family]] -= shares[family]
 
     # With few films a side may be left empty. It takes the film that training needs least, with defects if possible.
-    has_defects = sizes[:, [name != SOUND for name in strata]].any(axis=1)
+    has_defects = sizes[:, [name != SOUND for name in strata]].sum(axis=1) > 0
     for side in (1, 2):
         spare = [family for family in new if placed[family] == 0]
         if wanted[side] > 0 and side not in placed and spare and placed.count(0) > 1:
@@ -55,8 +55,8 @@ def assign_splits(
             placed[min(spare, key=lambda f: (has_defects[f] != can_spare_defects, shares[f].max()))] = side
 
     splits = [""] * len(samples)
-    for family_members, side in zip(families, placed, strict=True):
-        for index in family_members:
+    for members, side in zip(families, placed, strict=True):
+        for index in members:
             splits[index] = SPLITS[side]
     return splits
 

@@ -1,7 +1,7 @@
 """Turns a trained network into an equal but faster copy for prediction."""
 
 import copy
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import torch
 from mmcv.cnn import ConvModule, fuse_conv_bn
@@ -24,7 +24,9 @@ def _fold_children(parent: nn.Module) -> None:
         folded = getattr(child, "folded", None)
         if folded is not None:
             setattr(parent, name, folded())
-        elif type(child) is ResNet or (type(child) is ConvModule and child.order[:2] == ("conv", "norm")):
+        elif type(child) is ResNet or (
+            type(child) is ConvModule and cast(ConvModule, child).order[:2] == ("conv", "norm")
+        ):
             # mmcv takes each BN to follow the conv declared before it, which is known to hold for these.
             fuse_conv_bn(child)
         else:

@@ -11,7 +11,7 @@ from mmdet.structures.bbox import bbox_overlaps, get_box_tensor
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
-from torchvision.ops import batched_nms, complete_box_iou_loss, nms
+from torchvision.ops import batched_nms, box_iou, complete_box_iou_loss, nms
 
 from weld_mm.detection.losses import LevelErrors
 
@@ -20,7 +20,7 @@ YOLOV3_ANCHORS = (
     ((30, 61), (62, 45), (59, 119)),
     ((116, 90), (156, 198), (373, 326)),
 )
-_TEST_DEFAULTS = {"score_thr": 0.01, "iou_threshold": 0.45, "per_class": False, "max_per_img": None}
+_TEST_DEFAULTS = {"score_thr": 0.01, "iou_threshold": 0.45, "vote_iou": None, "per_class": False, "max_per_img": None}
 Options = dict[str, Any]
 
 
@@ -33,7 +33,8 @@ class LFYOLOHead(BaseDenseHead):
         anchors: (width, height) in pixels, for each level. They are saved with the weights.
         box_loss: "iou" is the paper's equation 7; "ciou" is what its released model was trained with.
         train_cfg: `assigner`.
-        test_cfg: `score_thr`, `iou_threshold`, `max_per_img`, and `per_class`, without which one flaw is one call.
+        test_cfg: `score_thr`, `iou_threshold`, `max_per_img`, `per_class` (without it one flaw is one call), and
+            `vote_iou`, from which overlapping candidates are averaged into a call's box.
     """
 
     anchors: Tensor
@@ -149,5 +150,10 @@ class LFYOLOHead(BaseDenseHead):
         overlap = options["iou_threshold"]
         kept = batched_nms(boxes, scores, labels, overlap) if options["per_class"] else nms(boxes, scores, overlap)
         kept = kept[: options["max_per_img"]]
+        calls = boxes[kept]
+        if options["vote_iou"]:
+            votes = (box_iou(calls, boxes) > options["vote_iou"]) * (labels[kept, None] == labels) * scores**2
+            # A box without area overlaps nothing, not even itself.
+            calls = torch.where(votes.any(dim=1, keepdim=True), votes @ boxes / votes.sum(dim=1, keepdim=True), calls)
         scale = boxes.new_tensor(meta["scale_factor"]).repeat(2) if rescale else 1
-        return InstanceData(bboxes=boxes[kept] / scale, scores=scores[kept], labels=labels[kept])
+        return InstanceData(bboxes=calls / scale, scores=scores[kept], labels=labels[kept])

@@ -22,6 +22,7 @@ class RandomTile(BaseTransform):
 
     Args:
         scale: The range of magnification.
+        stretch: The most by which one axis is magnified more than the other, as a factor.
         shift: How far the tile may reach past the film's edge, as a share of its side.
         near_defect: The chance that a defect is put in view.
         mosaic: The chance that the tile is made of four pieces, three of them from other films.
@@ -31,12 +32,14 @@ class RandomTile(BaseTransform):
     def __init__(
         self,
         scale: tuple[float, float] = (1.0, 1.0),
+        stretch: float = 1.0,
         shift: float = 0.0,
         near_defect: float = 0.0,
         mosaic: float = 0.0,
         flip: tuple[float, float] = (0.0, 0.0),
     ) -> None:
-        self.scale, self.shift, self.near_defect, self.mosaic, self.flip = scale, shift, near_defect, mosaic, flip
+        self.scale, self.stretch, self.shift = scale, stretch, shift
+        self.near_defect, self.mosaic, self.flip = near_defect, mosaic, flip
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         dataset, film = results.pop("dataset"), results.pop("film")
@@ -46,7 +49,7 @@ class RandomTile(BaseTransform):
             x, y = np.random.randint(size // 4, 3 * size // 4, 2).tolist()
             films = [film, *map(dataset.film_of, np.random.randint(len(dataset), size=3))]
             pieces = list(zip(films, [(0, 0, x, y), (x, 0, size, y), (0, y, x, size), (x, y, size, size)], strict=True))
-        scale = np.random.uniform(*self.scale)
+        scale = np.random.uniform(*self.scale) * self.stretch ** (np.random.uniform(-0.5, 0.5) * np.array([1, -1]))
 
         tile = np.empty((size, size, film.pixels.shape[2]), np.float32)
         all_boxes, all_labels = [], []

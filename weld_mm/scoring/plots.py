@@ -30,7 +30,7 @@ def plot_test_curves(scores: Scores, threshold: float | None, title: str, path: 
     matches = scores.matches
     figure = Figure(figsize=(11, 4.5), layout="constrained")
     precision, found = figure.subplots(1, 2)
-    for label in np.flatnonzero(matches.defects):
+    for label in np.flatnonzero(matches.defects).tolist():
         curve = precision_curve(matches, label)
         precision.plot(RECALLS, curve, label=f"{curve.mean():.3f} {literal(scores.pairing.names[label])}")
     precision.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02), title="AP at IoU 0.5")

@@ -8,7 +8,7 @@ RECALLS = np.linspace(0, 1, 101)
 
 
 def interpolated_precision(right: np.ndarray, defects: float, weights: np.ndarray | None = None) -> np.ndarray:
-    """The best precision at each of RECALLS or beyond. `right` is for the calls, best first, each counted `weights` times."""
+    """The best precision at each of RECALLS or beyond, for calls in order of score that count `weights` times each."""
     weights = np.ones(len(right)) if weights is None else weights
     hits = np.cumsum(right * weights)
     precision = hits / np.cumsum(weights).clip(min=1)

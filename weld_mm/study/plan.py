@@ -53,7 +53,7 @@ class Study(Struct, frozen=True, forbid_unknown_fields=True):
     protocol: Literal["equal", "paper"] = "equal"
     # By default 30 on equal budgets, and 500 under the paper's protocol.
     epochs: Annotated[int, Meta(ge=1)] | None = None
-    seeds: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1)] = [0]
+    seeds: Annotated[tuple[Annotated[int, Meta(ge=0)], ...], Meta(min_length=1)] = (0,)
 
     def __post_init__(self) -> None:
         keys = [entry.key.casefold() for entry in self.models]

@@ -9,7 +9,7 @@ from tifffile import PHOTOMETRIC, RESUNIT, TiffFile, TiffPage
 from weld_mm.radiograph.decoders import MAX_FRAMES, raster_header
 from weld_mm.radiograph.image import Header
 
-_PER_INCH = {RESUNIT.INCH: 1.0, RESUNIT.CENTIMETER: 2.54, RESUNIT.MILLIMETER: 25.4}
+_PER_INCH: dict[int, float] = {RESUNIT.INCH: 1.0, RESUNIT.CENTIMETER: 2.54, RESUNIT.MILLIMETER: 25.4}
 
 
 def _frames(tiff: TiffFile) -> list[tuple[TiffPage, int]]:
