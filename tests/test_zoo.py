@@ -42,6 +42,7 @@ def test_every_config_builds_steps_and_predicts(name):
         batch = {"inputs": list(torch.rand(2, 3, side, side) * 255), "data_samples": samples}
         losses = model.train_step(batch, build_optim_wrapper(model, options))
     assert losses["loss"].isfinite() and not torch.equal(first_layer, before)
+    assert all(parameter.isfinite().all() for parameter in model.parameters())
     tiles = np.random.default_rng(0).uniform(0, 255, (1, side, side, 3)).astype(np.float32)
     (calls,) = FilmDetector(prediction_copy(model, config.cpu_bfloat16), [], None, None).predict_tiles(tiles)
     assert calls.boxes.shape == (len(calls), 4) and np.isfinite(calls.boxes).all()

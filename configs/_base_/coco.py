@@ -1,5 +1,5 @@
 # COCO 2017 through MMDetection's own data set and metric. The pipelines below set the image size.
-data = dict(dirs=["data/coco"])
+data = dict(dirs=[])
 preprocessing = dict(levels="stock")
 tiling = dict(input_size=640)
 
@@ -9,6 +9,7 @@ train_dataloader = dict(
     sampler=dict(type="DefaultSampler", shuffle=True),
     dataset=dict(
         type="CocoDataset",
+        data_root="data/coco",
         ann_file="annotations/instances_train2017.json",
         data_prefix=dict(img="train2017/"),
         pipeline=[
@@ -37,6 +38,7 @@ val_dataloader, test_dataloader = (
         sampler=dict(type="DefaultSampler", shuffle=False),
         dataset=dict(
             type="CocoDataset",
+            data_root="data/coco",
             ann_file=f"annotations/{labels}.json",
             data_prefix=dict(img=images),
             test_mode=True,

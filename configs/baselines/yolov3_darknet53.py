@@ -3,7 +3,12 @@ _base_ = ["mmdet::yolo/yolov3_d53_8xb8-ms-608-273e_coco.py#model", "../_base_/ba
 
 model = dict(
     data_preprocessor=dict(mean=[123.675, 116.28, 103.53], std=[58.395, 57.12, 57.375]),
-    backbone=dict(norm_eval=False, init_cfg=dict(_delete_=True, type="ImageNet", name="darknet53.c2ns_in1k")),
+    # The slope with which timm's weights were trained.
+    backbone=dict(
+        norm_eval=False,
+        act_cfg=dict(type="LeakyReLU", negative_slope=0.01),
+        init_cfg=dict(_delete_=True, type="ImageNet", name="darknet53.c2ns_in1k"),
+    ),
     # The anchors of lf_yolo_quick_320.
     bbox_head=dict(
         num_classes=3,

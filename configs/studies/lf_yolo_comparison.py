@@ -30,9 +30,20 @@ study = dict(
         dict(config="yolov3_darknet53", name="YOLOv3, Darknet-53", paper=dict(mAP50=91.0, fps=38.6, input_size=416)),
         dict(config="ssd300_mobilenetv2", name="SSD300, MobileNetV2", paper=dict(mAP50=82.3, fps=57.3, input_size=320)),
         dict(config="yolov3_mobilenetv2", name="YOLOv3, MobileNetV2", paper=dict(mAP50=90.2, fps=71.0, input_size=320)),
+        # Without the quick recipe's box voting, which the baselines do not have either.
         dict(
-            config="lf_yolo_x0.5_320", name="LF-YOLO ×0.5", recipe="lf_yolo_quick_320", paper=dict(mAP50=90.7, fps=72.8)
+            config="lf_yolo_x0.5_320",
+            name="LF-YOLO ×0.5",
+            recipe="lf_yolo_quick_320",
+            options={"model.test_cfg.vote_iou": None},
+            paper=dict(mAP50=90.7, fps=72.8),
         ),
-        dict(config="lf_yolo_320", name="LF-YOLO", recipe="lf_yolo_quick_320", paper=dict(mAP50=92.9, fps=61.5)),
+        dict(
+            config="lf_yolo_320",
+            name="LF-YOLO",
+            recipe="lf_yolo_quick_320",
+            options={"model.test_cfg.vote_iou": None},
+            paper=dict(mAP50=92.9, fps=61.5),
+        ),
     ],
 )

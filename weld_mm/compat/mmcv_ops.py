@@ -50,13 +50,13 @@ def _roi_align(
 def _deform_conv2d(
     features: Tensor, offset: Tensor, weight: Tensor, stride: Pair, padding: Pair, dilation: Pair, *inferred: Any
 ) -> Tensor:
-    return ops.deform_conv2d(features, offset, weight, None, stride, padding, dilation)
+    return _modulated_deform_conv2d(features, offset, None, weight, None, stride, padding, dilation)
 
 
 def _modulated_deform_conv2d(
     features: Tensor,
     offset: Tensor,
-    mask: Tensor,
+    mask: Tensor | None,
     weight: Tensor,
     bias: Tensor | None,
     stride: Pair,
@@ -64,7 +64,8 @@ def _modulated_deform_conv2d(
     dilation: Pair,
     *inferred: Any,
 ) -> Tensor:
-    return ops.deform_conv2d(features, offset, weight, bias, stride, padding, dilation, mask)
+    # torchvision crashes the process on an offset that is NaN, as in a run that has diverged.
+    return ops.deform_conv2d(features, offset.nan_to_num(0, 0, 0), weight, bias, stride, padding, dilation, mask)
 
 
 def _sigmoid_focal_loss(

@@ -25,7 +25,18 @@ class _FastFeatures:
         images = images.contiguous(memory_format=torch.channels_last)
         with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
             features = type(self.detector).extract_feat(self.detector, images)
+        # MMDetection's heads would drop such scores one by one, and so call the tile sound.
+        if not self.detector.training and features[0].sum().isnan():
+            raise FloatingPointError("The network's features are not numbers, so its weights or input are damaged.")
         return tuple(level.float() if self.bfloat16 else level for level in features)
+
+
+def _widen_single_pixels(conv: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    """oneDNN's bfloat16 gradient of a strided conv over one pixel is garbage. Zeros beside it change no output."""
+    height, width = inputs[0].shape[-2:]
+    return (
+        nn.functional.pad(inputs[0], (0, int(width == 1), 0, int(height == 1))) if 1 in (height, width) else inputs[0]
+    )
 
 
 def accelerate(detector: Any, allow_bfloat16: bool) -> bool:
@@ -33,6 +44,9 @@ def accelerate(detector: Any, allow_bfloat16: bool) -> bool:
     bfloat16 = allow_bfloat16 and next(detector.parameters()).device.type == "cpu" and cpu_has_bfloat16()
     detector.to(memory_format=torch.channels_last)
     detector.extract_feat = _FastFeatures(detector, bfloat16)
+    for module in detector.modules():
+        if bfloat16 and detector.training and isinstance(module, nn.Conv2d) and module.stride == (2, 2):
+            module.register_forward_pre_hook(_widen_single_pixels)
     return bfloat16
 
 

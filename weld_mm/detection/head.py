@@ -109,7 +109,7 @@ class LFYOLOHead(BaseDenseHead):
             iou = bbox_overlaps(predicted, wanted, is_aligned=True)
             objectness = logits[..., 4]
             # Where two boxes share an anchor, the better fit counts, whatever their order.
-            fit = objectness.new_zeros(objectness.numel()).scatter_reduce(0, places, iou.detach(), "amax")
+            fit = objectness.new_zeros(objectness.numel()).scatter_reduce(0, places, iou.detach().float(), "amax")
             classes = one_hot(labels[positives.box], self.num_classes).float()
             errors.append(
                 LevelErrors(

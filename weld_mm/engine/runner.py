@@ -71,7 +71,9 @@ class RecordRunner(Runner):
 
     def build_logger(self, log_level: int | str = "INFO", **options: Any) -> MMLogger:
         """The pages of environment, config and hooks go to the log file only."""
-        logger = super().build_logger(log_level, **options)
+        # The default handler writes in the locale's encoding. This one never rotates, having no size limit.
+        handler = {"type": "RotatingFileHandler", "encoding": "utf-8", "errors": "backslashreplace"}
+        logger = super().build_logger(log_level, file_handler_cfg=handler, **options)
         self._console, self._console_level = logger.handlers[0], logger.handlers[0].level
         self._console.setLevel(max(logging.ERROR, self._console_level))
         return logger
