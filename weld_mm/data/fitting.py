@@ -5,6 +5,7 @@ import numpy as np
 from weld_mm.data.formats.entries import Entry, Shape
 from weld_mm.data.records import Defect, Extent, Finding, Findings
 from weld_mm.data.vocabulary import SOUND, meaning
+from weld_mm.errors import UserError
 from weld_mm.radiograph.geometry import clip_outline, extent
 from weld_mm.radiograph.image import Header
 from weld_mm.radiograph.orientation import swaps_axes, upright_points
@@ -17,6 +18,8 @@ def fit_defects(
     defects, incomplete = [], entry.incomplete
     for shape in entry.shapes:
         name = names[shape.name]
+        if name == "":
+            raise UserError(f"{entry.label_file} gives a label on {entry.image.name} no class name.")
         if name is None:
             findings[Finding.SKIPPED].append(f"{entry.label_file}: {shape.name} on {entry.image.name} is dropped")
             # A dropped box leaves the rest of its image labelled; a dropped class of the whole image does not.

@@ -10,7 +10,20 @@ from weld_mm.data.folder import Folder
 from weld_mm.data.formats.entries import Entry, Shape, paired_images, reading
 from weld_mm.data.formats.json_files import files_with_keys, read_json
 from weld_mm.data.records import Finding, Findings
+from weld_mm.errors import UserError
 
+_KINDS = (
+    "polygon",
+    "rectangle",
+    "oriented_rectangle",
+    "rotation",
+    "mask",
+    "circle",
+    "line",
+    "linestrip",
+    "point",
+    "points",
+)
 _LINE_WIDTH = 3.0  # px; a crack is often drawn as a line, which has none
 
 
@@ -37,6 +50,8 @@ def read(folder: Folder, files: list[Path], findings: Findings) -> Iterator[Entr
             content = read_json(path, _File, "LabelMe")
             shapes = []
             for drawn in content.shapes:
+                if (drawn.shape_type or "polygon").lower() not in _KINDS:
+                    raise UserError(f"{path}: {drawn.label} has the unknown shape type {drawn.shape_type!r}.")
                 if shape := _shape(drawn):
                     shapes.append(shape)
                 else:
