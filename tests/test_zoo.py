@@ -12,10 +12,10 @@ from mmengine.structures import InstanceData
 
 from tests.generated import write_spotted_films
 from weld_mm.detection import FilmDetector
-from weld_mm.detection.acceleration import accelerate, prediction_copy
 from weld_mm.engine import optimisation  # noqa: F401
 from weld_mm.engine.config import load_config, plain
 from weld_mm.engine.models import described_model
+from weld_mm.networks.acceleration import accelerate, prediction_copy
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.networks.descriptions import build_model
 from weld_mm.zoo import zoo_configs

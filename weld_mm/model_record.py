@@ -17,9 +17,13 @@ class Preprocessing(Struct, frozen=True, forbid_unknown_fields=True):
 
     # "film": stretched between the whole image's own robust levels.
     # "stock": not by us at all, but by the MMDetection pipeline in the config, as for COCO.
-    levels: Literal["film", "stock"] = "film"
+    # "tile": a ready-cut tile's own levels, from black to `full_scale`.
+    levels: Literal["film", "stock", "tile"] = "film"
     conditioning: Literal["none", "flatten"] = "none"
     pad_value: float = 114.0
+    # For tiles: how many copies of the grey channel, and white in the training tiles that had more than 8 bits.
+    channels: Literal[1, 3] = 3
+    full_scale: Annotated[float, Meta(gt=0)] | None = None
 
 
 class Tiling(Struct, frozen=True, forbid_unknown_fields=True):
@@ -71,6 +75,7 @@ class Threshold(Struct, frozen=True):
 class DataSummary(Struct, frozen=True):
     images: int
     simulated_images: int
+    # By class: a detector's boxes, or a classifier's tiles.
     defects: dict[str, int]
     # Digests of the pixels, by which a later test knows an image that the model has seen.
     digests: list[str]
@@ -78,7 +83,7 @@ class DataSummary(Struct, frozen=True):
 
 class ModelRecord(Struct, frozen=True, kw_only=True):
     version: int = RECORD_VERSION
-    task: Literal["detection"] = "detection"
+    task: Literal["detection", "classification"] = "detection"
     name: str
     model: dict[str, Any]
     classes: Annotated[list[str], Meta(min_length=1)]

@@ -7,16 +7,16 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from weld_mm.detection import EFE, RMF, FilmDetector, LFYOLOHead
-from weld_mm.detection.acceleration import accelerate
 from weld_mm.detection.anchors import coverage, refit
 from weld_mm.detection.assignment import AnchorRatioAssigner
 from weld_mm.detection.blocks import cbl
-from weld_mm.detection.folding import fold
 from weld_mm.detection.head import YOLOV3_ANCHORS
 from weld_mm.engine.config import load_config
 from weld_mm.engine.models import described_model
+from weld_mm.networks.acceleration import accelerate
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.networks.descriptions import build_model
+from weld_mm.networks.folding import fold
 from weld_mm.radiograph.geometry import box_iou
 from weld_mm.radiograph.reading import read_radiographs
 

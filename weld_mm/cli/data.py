@@ -53,6 +53,7 @@ def add_to(verbs: arguments.Verbs) -> None:
     simulate = arguments.add_verb(actions, "simulate", "write the built-in simulated set as COCO", run_simulate)
     simulate.add_argument("destination", type=Path, metavar="DST")
     simulate.add_argument("--count", type=arguments.whole_number(5), default=DataOptions().simulated_films, metavar="N")
+    simulate.add_argument("--tiles", action="store_true", help="tiles of one class each, for a classifier")
     simulate.add_argument("--seed", type=arguments.whole_number(0), default=0)
 
 
@@ -162,5 +163,5 @@ def run_tiles(args: argparse.Namespace) -> None:
 def run_simulate(args: argparse.Namespace) -> None:
     from weld_mm.data.simulated_set import write_simulated_set
 
-    write_simulated_set(args.destination, args.count, args.seed)
-    print(f"Wrote {args.count} SIMULATED films to {args.destination}, as COCO.")
+    write_simulated_set(args.destination, args.count, args.seed, args.tiles)
+    print(f"Wrote {'the tiles of ' * args.tiles}{args.count} SIMULATED films to {args.destination}, as COCO.")

@@ -95,7 +95,7 @@ def _cells(sample: Sample, size: int, classes: Sequence[str], report: CuttingRep
     has_boxes = Extent.BOX in extents
     along_weld = np.array([(x, 0, x + size, height) for x in range(0, width - size + 1, size)])
     for window in tile_windows(width, height, size, 0) if has_boxes else along_weld:
-        touched, shown = _classes_in(sample, window)
+        touched, shown = classes_in(sample, window)
         name = next(iter(touched), SOUND)
         if len(touched) > 1:
             report.dropped["mixed classes"] += 1
@@ -107,7 +107,7 @@ def _cells(sample: Sample, size: int, classes: Sequence[str], report: CuttingRep
             yield _Cell(sample, name, int(window[0]), int(window[1]) if has_boxes else None)
 
 
-def _classes_in(sample: Sample, window: np.ndarray) -> tuple[set[str], set[str]]:
+def classes_in(sample: Sample, window: np.ndarray) -> tuple[set[str], set[str]]:
     """The classes that may lie in the window, and those that surely show in it."""
     touched, shown = set(), set()
     parts = intersect(sample.boxes, window)

@@ -1,6 +1,5 @@
 """Draws simulated weld films with the LF-YOLO paper's three classes of defect."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -12,6 +11,7 @@ from weld_mm.radiograph.geometry import extent, region_outlines
 CLASSES = ("blow_hole", "crack", "incomplete_penetration")
 WIDTH, HEIGHT = 832, 320
 _SOUND_SHARE = 0.15
+_TRIES_OF_ONE_CLASS = 3
 _Y, _X = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
 
 
@@ -21,8 +21,8 @@ class _Bead:
     half_width: float
 
 
-def simulate_film(rng: np.random.Generator) -> tuple[np.ndarray, list[Defect]]:
-    """12 bits in uint16, voids dark, and its defects with their outlines."""
+def simulate_film(rng: np.random.Generator, only: str | None = None) -> tuple[np.ndarray, list[Defect]]:
+    """12 bits in uint16, voids dark, and its defects with their outlines. `only` names the one class to draw."""
     slope = rng.uniform(-0.04, 0.04) * (_X[0] - WIDTH / 2)
     bead = _Bead(HEIGHT * rng.uniform(0.42, 0.58) + slope + _wander(rng, WIDTH, 150, 3), rng.uniform(45, 75))
     metal = _sound_weld(rng, bead)
@@ -31,8 +31,8 @@ def simulate_film(rng: np.random.Generator) -> tuple[np.ndarray, list[Defect]]:
     defects: list[Defect] = []
     taken = np.zeros((HEIGHT, WIDTH), np.uint8)
     kinds = [] if rng.random() < _SOUND_SHARE else _kinds(rng)
-    for name, draw in kinds:
-        void = draw(rng, bead)
+    for name in [only] * _TRIES_OF_ONE_CLASS if only else kinds:
+        void = _VOIDS[name](rng, bead)
         mask = void > 0.25
         outlines = region_outlines(mask)
         if len(outlines) == 1 and not taken[mask].any():
@@ -45,9 +45,9 @@ def simulate_film(rng: np.random.Generator) -> tuple[np.ndarray, list[Defect]]:
     return (rng.uniform(900, 1400) + rng.uniform(900, 1800) * film).clip(0, 4095).astype(np.uint16), defects
 
 
-def _kinds(rng: np.random.Generator) -> list[tuple[str, Callable[[np.random.Generator, _Bead], np.ndarray]]]:
-    lines = [("incomplete_penetration", _incomplete_penetration), ("crack", _crack), ("crack", _crack)]
-    return [kind for kind in lines if rng.random() < 0.55] + [("blow_hole", _blow_hole)] * int(rng.integers(1, 7))
+def _kinds(rng: np.random.Generator) -> list[str]:
+    lines = [name for name in ("incomplete_penetration", "crack", "crack") if rng.random() < 0.55]
+    return lines + ["blow_hole"] * int(rng.integers(1, 7))
 
 
 def _wander(rng: np.random.Generator, length: int, step: int, size: float) -> np.ndarray:
@@ -90,3 +90,6 @@ def _crack(rng: np.random.Generator, bead: _Bead) -> np.ndarray:
     side = rng.uniform(-0.55, 0.55) * bead.half_width
     rows = bead.centre + side + _wander(rng, WIDTH, 45, 5) + _wander(rng, WIDTH, 9, 1.3)
     return _line(rng, rows, (1.5 + _wander(rng, WIDTH, 20, 0.2)).clip(min=1.1), int(rng.integers(50, 220)))
+
+
+_VOIDS = {"blow_hole": _blow_hole, "crack": _crack, "incomplete_penetration": _incomplete_penetration}

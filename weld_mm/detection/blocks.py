@@ -8,7 +8,7 @@ from mmdet.registry import MODELS
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from weld_mm.detection.folding import pointwise_conv
+from weld_mm.networks.folding import pointwise_conv
 
 
 class _Relayout(torch.autograd.Function):

@@ -1,11 +1,11 @@
 """Tiles to train on, and whole films to score."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from mmdet.registry import DATA_SAMPLERS, DATASETS
-from mmengine.dataset import Compose, DefaultSampler
+from mmdet.registry import DATASETS
+from mmengine.dataset import Compose
 from torch.utils.data import Dataset
 
 from weld_mm.data.records import Sample
@@ -53,14 +53,6 @@ class TileDataset(Dataset):
         """(N, 2) widths and heights, as far as a tile can show them."""
         boxes = np.concatenate([film.boxes for film in self.films])
         return (boxes[:, 2:] - boxes[:, :2]).clip(max=self.input_size)
-
-
-@DATA_SAMPLERS.register_module()
-class TileSampler(DefaultSampler):
-    """Numbers the tiles on through the epochs, so that each epoch's are new."""
-
-    def __iter__(self) -> Iterator[int]:
-        return (self.epoch * len(self.dataset) + index for index in super().__iter__())
 
 
 @DATASETS.register_module()

@@ -11,9 +11,9 @@ from mmdet.structures import DetDataSample
 from mmengine.device import get_device
 
 from weld_mm.data.vocabulary import severity
-from weld_mm.detection.acceleration import prediction_copy
 from weld_mm.errors import UserError
 from weld_mm.model_record import ModelRecord, Preprocessing, Tiling
+from weld_mm.networks.acceleration import prediction_copy
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.radiograph.calls import Calls
 from weld_mm.radiograph.image import Radiograph
@@ -38,7 +38,7 @@ class FilmDetector:
     def load(cls, checkpoint: Path | str, device: str | None = None) -> "FilmDetector":
         stored = Checkpoint.read(checkpoint)
         if stored.record.preprocessing.levels != "film":
-            raise UserError(f"{checkpoint} was not trained on radiographs. Fine-tune it with --init.")
+            raise UserError(f"{checkpoint} is not a detector that was trained on radiographs.")
         return cls.of(stored.build().to(device or get_device()), stored.record)
 
     def __call__(self, radiograph: Radiograph) -> Calls:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from mmengine.config import Config
 
@@ -13,6 +13,8 @@ from weld_mm.compat import config_bases
 from weld_mm.errors import UserError
 from weld_mm.model_record import Parsed, parse
 from weld_mm.zoo import find_config
+
+_INPUT_KINDS: dict[str, Literal["film", "tile"]] = {"TileDataset": "film", "LabelledTiles": "tile"}
 
 
 def load_config(name_or_path: str | Path, overrides: Mapping[str, Any] | None = None, needs: str = "model") -> Config:
@@ -24,7 +26,9 @@ def load_config(name_or_path: str | Path, overrides: Mapping[str, Any] | None = 
         _import_custom_modules(config, path)
     except Exception as error:
         raise UserError(f"The config {path} cannot be loaded: {type(error).__name__}: {error}") from error
-    if needs not in config:
+    if needs == "model" and "classical" in config:
+        raise UserError(f"{path.stem} is a classical model, which runs in a study: `weld-mm study weldvgg_folds`.")
+    if needs and needs not in config:
         raise UserError(f"The config {path} defines no {needs}.")
     apply_overrides(config, overrides or {})
     return config
@@ -34,7 +38,7 @@ def _import_custom_modules(config: Config, path: Path) -> None:
     """The user's own modules may lie beside the config, and may import MMDetection's."""
     names = config.get("custom_imports", {}).get("imports", [])
     if own := [name for name in ([names] if isinstance(names, str) else names) if not name.startswith("weld_mm.")]:
-        import_module("weld_mm.detection")
+        import_module("weld_mm.networks")
         folder = str(path.resolve().parent)
         sys.path += [place for place in (folder, os.getcwd()) if place not in sys.path]
         for name in own:
@@ -67,9 +71,9 @@ def config_name(config: Config) -> str:
     return Path(config.filename).stem
 
 
-def uses_stock_data(config: Config) -> bool:
-    """Whether the config names one of MMDetection's own data sets, and not our tiles and films."""
-    return config.train_dataloader.dataset.type != "TileDataset"
+def input_kind(config: Config) -> Literal["film", "stock", "tile"]:
+    """Whole films for a detector, tiles for a classifier, or one of MMDetection's own data sets."""
+    return _INPUT_KINDS.get(config.get("train_dataloader", {}).get("dataset", {}).get("type"), "stock")
 
 
 def require_runnable(config: Config) -> None:

@@ -1,8 +1,8 @@
 """Chooses the images that a run trains on, validates on or tests."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -15,6 +15,7 @@ from weld_mm.data.options import DataOptions
 from weld_mm.data.records import Dataset, Sample, defect_counts
 from weld_mm.data.simulated_set import write_simulated_set
 from weld_mm.data.splitting import apply_stated_splits, hold_out_validation
+from weld_mm.data.tile_classes import class_counts, keep_tiles_of_one_class
 from weld_mm.errors import UserError
 from weld_mm.model_record import DataSummary, ModelRecord, parse
 
@@ -38,24 +39,28 @@ class RunData:
     kinship: Kinship
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # Whether each image has one class, for a classifier.
+    as_tiles: bool = False
+    # A study fixes a classifier's classes, since a fold or a few shots may lack one.
+    classes: Sequence[str] = ()
 
     @classmethod
-    def read(cls, options: DataOptions, work_dir: Path) -> "RunData":
+    def read(cls, options: DataOptions, work_dir: Path, as_tiles: bool = False) -> "RunData":
         notes = []
         if not options.dirs:
-            folder = work_dir / f"simulated_{options.simulated_films}"
+            folder = work_dir / f"simulated_{'tiles_' * as_tiles}{options.simulated_films}"
             if not folder.is_dir():
-                write_simulated_set(folder, options.simulated_films)
+                write_simulated_set(folder, options.simulated_films, as_tiles=as_tiles)
             options = msgspec.structs.replace(options, dirs=[str(folder)])
             notes.append("No data was given, so this is the built-in SIMULATED set. It says nothing about real films.")
         dataset = load_dataset(options)
-        dataset.require_boxes()
+        (keep_tiles_of_one_class if as_tiles else Dataset.require_boxes)(dataset)
         kinship = examine(dataset)
         dataset.findings.refuse_faults()
         apply_stated_splits(dataset, kinship, options)
         polarities = Counter(each.polarity for each in kinship.prints)
         notes.append("Polarity: " + ", ".join(f"{count} {name}" for name, count in polarities.items()))
-        return cls(dataset, kinship, notes + dataset.findings.describe())
+        return cls(dataset, kinship, notes + dataset.findings.describe(), as_tiles=as_tiles)
 
     def indices(self, split: str | None) -> list[int]:
         return [index for index, sample in enumerate(self.dataset.samples) if sample.split == split]
@@ -66,7 +71,13 @@ class RunData:
     def summary(self, indices: list[int]) -> DataSummary:
         samples = self.samples(indices)
         digests = sorted(self.kinship.prints[index].digest for index in indices)
-        return DataSummary(len(samples), sum(sample.simulated for sample in samples), defect_counts(samples), digests)
+        counts = (class_counts if self.as_tiles else defect_counts)(samples)
+        return DataSummary(len(samples), sum(sample.simulated for sample in samples), counts, digests)
+
+    def with_splits(self, splits: Mapping[int, str]) -> "RunData":
+        """A copy in which only those images have a split."""
+        samples = [replace(sample, split=splits.get(index)) for index, sample in enumerate(self.dataset.samples)]
+        return replace(self, dataset=replace(self.dataset, samples=samples), notes=[], warnings=[])
 
     def seen(self, digests: set[str]) -> set[int]:
         """The images with those digests, their copies, and the other tiles and films of their films and welds."""
@@ -84,15 +95,25 @@ class RunData:
                 "were trained on, or share their pixels, film or weld with an image that was. The score is too high. "
                 "`weld-mm data split` makes a clean split."
             )
+        elif self.as_tiles and (unknown := self.of_unknown_film(indices)):
+            self.warnings.append(
+                f"POSSIBLY LEAKING: {unknown} of the {len(indices)} scored tiles do not say which film they are from, "
+                "so other tiles of their film may have been trained on."
+            )
         return len(leaking)
 
+    def of_unknown_film(self, indices: list[int]) -> int:
+        return sum(not (sample.film or sample.source.facts.weld) for sample in self.samples(indices))
 
-def training_data(options: DataOptions, work_dir: Path) -> RunData:
-    data = RunData.read(options, work_dir)
+
+def training_data(options: DataOptions, work_dir: Path, as_tiles: bool = False) -> RunData:
+    data = RunData.read(options, work_dir, as_tiles)
     had_validation = bool(data.indices("val"))
     hold_out_validation(data.dataset, data.kinship, options)
     if not defect_counts(data.samples(data.indices("train"))):
         raise UserError(f"{data.dataset.name} has no labelled defect to train on.")
+    if as_tiles and len(classes := class_counts(data.samples(data.indices("train")))) < 2:
+        raise UserError(f"The training tiles of {data.dataset.name} are all {min(classes)}; two classes are needed.")
     if not data.indices("val"):
         data.warnings.append("No image is left for validation, so the model gets no score and no threshold.")
     elif not had_validation:

@@ -1,5 +1,6 @@
 """The data of a training run, in the form that the Runner takes."""
 
+from collections import UserList
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,15 +13,27 @@ from mmengine.dist import get_rank
 from mmengine.registry import DefaultScope
 
 from weld_mm.data.options import DataOptions
+from weld_mm.data.records import Sample
+from weld_mm.data.tile_classes import class_counts
+from weld_mm.data.vocabulary import find_class
 from weld_mm.detection.datasets import tiles_per_epoch
 from weld_mm.detection.films import prepared_films
 from weld_mm.engine.config import plain, section
-from weld_mm.engine.datasets import training_data
-from weld_mm.engine.processes import main_process_first
+from weld_mm.engine.datasets import RunData
 from weld_mm.engine.stock_data import StockData
 from weld_mm.model_record import DataSummary, Preprocessing, ThresholdGoal, Tiling
+from weld_mm.radiograph.reading import read_radiograph
+from weld_mm.radiograph.tile_pixels import full_scale_of
 
 Options = dict[str, Any]
+_TILES_FOR_FULL_SCALE = 200
+
+
+class Shared(UserList):
+    """A list that the Runner, which copies its options several times over, leaves as it is."""
+
+    def __deepcopy__(self, memo: object) -> "Shared":
+        return self
 
 
 @dataclass(frozen=True)
@@ -35,24 +48,55 @@ class Feed:
     warnings: list[str]
 
 
-@contextmanager
-def film_feed(config: Config, options: DataOptions, work_dir: Path, seen_before: set[str]) -> Iterator[Feed]:
+def _facts(data: RunData, seen_before: set[str]) -> Options:
     """`seen_before` holds the digests of images that the starting weights were trained on."""
-    preprocessing, tiling = section(config, "preprocessing", Preprocessing), section(config, "tiling", Tiling)
-    section(config, "threshold", ThresholdGoal)  # a mistake in it should not wait for the first validation
-    with main_process_first():
-        data = training_data(options, work_dir)
     training, held_out = data.indices("train"), data.indices("val")
     trained_on = data.summary(training)
-    classes = list(trained_on.defects)
-    facts = {
-        "classes": classes,
+    return {
+        "classes": list(data.classes or trained_on.defects),
         "pixel_size_mm": data.pixel_size(training),
         "trained_on": trained_on,
         "validated_on": data.summary(held_out) if held_out else None,
         "leaking_validation_images": data.warn_of_leak(held_out, seen_before.union(trained_on.digests)),
         "inherited_digests": sorted(seen_before.difference(trained_on.digests)),
     }
+
+
+def tile_loader(config: Config, split: str, samples: list[Sample], classes: list[str]) -> Options:
+    loader = plain(config[f"{split}_dataloader"])
+    labels = {name: find_class(name, classes) for name in class_counts(samples)}
+    loader["dataset"] |= {
+        "samples": Shared(samples),
+        "classes": classes,
+        "labels": {name: -1 if label is None else label for name, label in labels.items()},
+        "preprocessing": section(config, "preprocessing", Preprocessing),
+        "input_size": section(config, "tiling", Tiling).input_size,
+    }
+    return loader
+
+
+@contextmanager
+def tile_feed(config: Config, data: RunData, seen_before: set[str]) -> Iterator[Feed]:
+    facts = _facts(data, seen_before) | {"task": "classification"}
+    training, held_out = data.samples(data.indices("train")), data.samples(data.indices("val"))
+    if not config.preprocessing.get("full_scale"):
+        spread = training[:: len(training) // _TILES_FOR_FULL_SCALE + 1]
+        config.preprocessing.full_scale = full_scale_of(read_radiograph(sample.source).pixels for sample in spread)
+    loader = tile_loader(config, "train", training, facts["classes"])
+    loader["dataset"]["seed"] = config.randomness.seed
+    validation = {}
+    if held_out:
+        val_loader = tile_loader(config, "val", held_out, facts["classes"])
+        validation = {"val_dataloader": val_loader, "val_evaluator": config.val_evaluator}
+    yield Feed(loader, validation, len(training), facts, data.notes, data.warnings)
+
+
+@contextmanager
+def film_feed(config: Config, data: RunData, work_dir: Path, seen_before: set[str]) -> Iterator[Feed]:
+    preprocessing, tiling = section(config, "preprocessing", Preprocessing), section(config, "tiling", Tiling)
+    section(config, "threshold", ThresholdGoal)  # a mistake in it should not wait for the first validation
+    facts = _facts(data, seen_before)
+    training, held_out, classes = data.indices("train"), data.indices("val"), facts["classes"]
     validation = {}
     if held_out:
         val_loader = plain(config.val_dataloader)
@@ -69,7 +113,7 @@ def film_feed(config: Config, options: DataOptions, work_dir: Path, seen_before:
 
 
 @contextmanager
-def stock_feed(config: Config, options: DataOptions, work_dir: Path, seen_before: set[str]) -> Iterator[Feed]:
+def stock_feed(config: Config, options: DataOptions, seen_before: set[str]) -> Iterator[Feed]:
     data = StockData(config, options)
     (loader, _), (val_loader, evaluator) = data.loader_and_evaluator("train"), data.loader_and_evaluator("val")
     with DefaultScope.overwrite_default_scope("mmdet"):

@@ -17,6 +17,7 @@ from weld_mm.errors import UserError
 from weld_mm.files import write_json, write_text
 from weld_mm.model_record import ThresholdGoal
 from weld_mm.scoring.plots import plot_training_curves
+from weld_mm.scoring.scores import Scores
 from weld_mm.scoring.thresholds import choose_threshold
 
 LAST, BEST = "last.pth", "best.pth"
@@ -26,7 +27,7 @@ _PLOT_EVERY = 60  # seconds
 
 @HOOKS.register_module()
 class EpochRecordHook(Hook):
-    """Writes `last.pth` after each epoch, `best.pth` at each best validation mAP50, `history.json` and `curves.png`.
+    """Writes `last.pth` after each epoch, `best.pth` at each best mAP50 or macro-F1, `history.json` and `curves.png`.
 
     A checkpoint has a threshold only if its own weights were validated, as the best and the final ones always are.
     """
@@ -88,13 +89,13 @@ class EpochRecordHook(Hook):
 
     @master_only
     def after_val_epoch(self, runner: RecordRunner, metrics: dict[str, float] | None = None) -> None:
-        if scores := getattr(runner.val_loop.evaluator.metrics[0], "scores", None):
+        if isinstance(scores := getattr(runner.val_loop.evaluator.metrics[0], "scores", None), Scores):
             goal = section(runner.cfg, "threshold", ThresholdGoal)
             threshold = choose_threshold(scores.matches, goal, scores.pairing.names)
             runner.record = msgspec.structs.replace(runner.record, threshold=threshold)
         self.history[-1] |= {name.rpartition("/")[2]: float(value) for name, value in (metrics or {}).items()}
         *earlier, latest = (
-            next((v for k, v in row.items() if k.endswith(("mAP50", "mAP_50"))), -1) for row in self.history
+            next((v for k, v in row.items() if k.endswith(("mAP50", "mAP_50", "macro_f1"))), -1) for row in self.history
         )
         if latest >= max(earlier, default=-1):
             runner.write_checkpoint(Path(runner.work_dir) / BEST, runner.epoch, resumable=False)

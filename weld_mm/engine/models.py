@@ -6,14 +6,22 @@ from dataclasses import dataclass
 from mmengine.config import Config
 from torch import nn
 
+from weld_mm.classification.channels import with_fitted_head
 from weld_mm.detection.channels import with_fitted_channels
-from weld_mm.engine.config import plain
+from weld_mm.engine.config import input_kind, plain, section
+from weld_mm.model_record import Preprocessing, Tiling
 from weld_mm.networks.descriptions import Description, with_classes, without_initial_weights
 from weld_mm.networks.imagenet import fetch_imagenet_weights, load_in_order
 
 
 def described_model(config: Config, classes: int | None = None, with_weights: bool = False) -> Description:
-    description = with_fitted_channels(plain(config.model), config.filename)
+    description = plain(config.model)
+    if input_kind(config) == "tile":
+        size = section(config, "tiling", Tiling).input_size
+        channels = section(config, "preprocessing", Preprocessing).channels
+        description = with_fitted_head(description | {"_scope_": "mmpretrain"}, channels, size, config.filename)
+    else:
+        description = with_fitted_channels(description, config.filename)
     description = with_classes(description, classes) if classes else description
     return description if with_weights else without_initial_weights(description)
 

@@ -16,10 +16,10 @@ from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 from mmengine.runner import Runner
 from torch import nn
 
-from weld_mm.detection.acceleration import accelerate
 from weld_mm.engine.config import config_name, plain
 from weld_mm.files import write_text
 from weld_mm.model_record import ModelRecord
+from weld_mm.networks.acceleration import accelerate
 from weld_mm.networks.checkpoints import Checkpoint, write_checkpoint
 from weld_mm.networks.descriptions import build_model
 

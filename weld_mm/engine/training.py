@@ -1,8 +1,9 @@
-"""Trains a detector from a config."""
+"""Trains a model from a config."""
 
 import copy
 import math
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,12 +14,13 @@ import torch
 from mmengine.config import Config
 from mmengine.dist import get_world_size, sync_random_seed
 
-from weld_mm.engine import loops  # noqa: F401
-from weld_mm.engine.config import config_name, plain, require_runnable, section, uses_stock_data
-from weld_mm.engine.datasets import data_options, recorded_options
-from weld_mm.engine.feeds import Feed, film_feed, stock_feed
+from weld_mm.data.options import DataOptions
+from weld_mm.engine import loops, samplers  # noqa: F401
+from weld_mm.engine.config import config_name, input_kind, plain, require_runnable, section
+from weld_mm.engine.datasets import RunData, data_options, recorded_options, training_data
+from weld_mm.engine.feeds import Feed, film_feed, stock_feed, tile_feed
 from weld_mm.engine.hardware import loader_workers, tune_process
-from weld_mm.engine.hooks import LAST
+from weld_mm.engine.hooks import BEST, LAST
 from weld_mm.engine.models import Start, described_model, fresh_start
 from weld_mm.engine.optimisation import accumulation_steps, rescale_schedule
 from weld_mm.engine.processes import join_processes, main_process_first
@@ -43,6 +45,8 @@ class TrainingOptions:
     # True continues from the work folder's last checkpoint, if it has one.
     resume: Path | bool = False
     amp: bool = False
+    # Data that a study has already read and split.
+    split_data: RunData | None = None
 
 
 def train(config: Config, options: TrainingOptions | None = None) -> Path:
@@ -67,8 +71,7 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
     config.data = recorded_options(data)
     make_results_folder(work_dir)
 
-    open_feed = stock_feed if uses_stock_data(config) else film_feed
-    with open_feed(config, data, work_dir, earlier.record.seen_digests if earlier else set()) as feed:
+    with _open_feed(config, data, options, work_dir, earlier.record.seen_digests if earlier else set()) as feed:
         if earlier and is_resumed and earlier.record.trained_on != feed.facts["trained_on"]:
             raise UserError(f"{earlier.path} was trained on other images or labels. Fine-tune it with --init instead.")
         start = _start(config, feed.facts["classes"], earlier)
@@ -86,6 +89,17 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
     return work_dir / LAST
 
 
+def _open_feed(
+    config: Config, data_section: DataOptions, options: TrainingOptions, work_dir: Path, seen_before: set[str]
+) -> AbstractContextManager[Feed]:
+    kind = input_kind(config)
+    if kind == "stock":
+        return stock_feed(config, data_section, seen_before)
+    with main_process_first():
+        data = options.split_data or training_data(data_section, work_dir, as_tiles=kind == "tile")
+    return tile_feed(config, data, seen_before) if kind == "tile" else film_feed(config, data, work_dir, seen_before)
+
+
 def _earlier_checkpoint(config: Config, options: TrainingOptions, work_dir: Path) -> tuple[Checkpoint | None, bool]:
     """The checkpoint to start from, and whether its run is continued rather than fine-tuned."""
     resume, init = options.resume or config.resume, options.init or config.load_from
@@ -101,7 +115,9 @@ def _follow(config: Config, earlier: Checkpoint, is_resumed: bool) -> None:
     """The record wins over the config: weights are worth little on pixels that are prepared in another way."""
     record = earlier.record
     require_registered_names(record.model, str(earlier.path))
-    if uses_stock_data(config) == (record.preprocessing.levels == "stock"):
+    if (input_kind(config) == "tile") != (record.task == "classification"):
+        raise UserError(f"{earlier.path} is a model for {record.task}, and {config.filename} is not.")
+    if input_kind(config) == record.preprocessing.levels:
         config.preprocessing = msgspec.to_builtins(record.preprocessing)
         config.model.data_preprocessor = without_initial_weights(record.model).get("data_preprocessor")
     if is_resumed:
@@ -180,6 +196,8 @@ def _introduction(runner: RecordRunner, fine_tuned: Checkpoint | None) -> list[s
 def _conclusion(record: ModelRecord) -> list[str]:
     if not record.validated_on:
         return []
+    if record.task == "classification":
+        return [f"{BEST} is the checkpoint with the best validation macro-F1."]
     if not record.threshold:
         return ["The model found nothing on the validation images within the threshold's goal, so it has no threshold."]
     return [describe_threshold(record.threshold) + " SIMULATED" * bool(record.validated_on.simulated_images)]

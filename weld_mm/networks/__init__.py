@@ -1,1 +1,5 @@
-"""Networks as plain descriptions and as checkpoints, whatever their task."""
+"""Networks as plain descriptions, as checkpoints and as fast copies, whatever their task."""
+
+from weld_mm.compat import mmdet_models
+
+mmdet_models.install()

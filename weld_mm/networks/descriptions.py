@@ -38,7 +38,8 @@ def require_registered_names(description: Description, origin: str) -> None:
     """A registry imports whatever name it does not know, so a description from a file is checked first."""
 
     def check(part: Description) -> Description:
-        if "type" in part and not _is_registered(part["type"]):
+        scopes = description.get("_scope_", "mmdet"), part.get("_scope_")
+        if "type" in part and not any(_is_registered(part["type"], scope) for scope in _SCOPES if scope in scopes):
             raise UserError(
                 f"{origin} names {part['type']!r}, which is not a registered part of a model. "
                 "If it is your own, register it and list its module in the config's custom_imports."
@@ -59,14 +60,14 @@ def _as_list(value: Any) -> list[Any]:
     return [leaf for item in value for leaf in _as_list(item)] if isinstance(value, list | tuple) else [value]
 
 
-def _is_registered(name: Any) -> bool:
+def _is_registered(name: Any, default_scope: str) -> bool:
     if not isinstance(name, str):
         return False
     scope, _, bare = name.rpartition(".")
     if scope not in ("", *_SCOPES):
         return False
     roots: list[Registry] = [MODELS.parent, TASK_UTILS.parent]
-    registries = [root.children[scope or "mmdet"] for root in roots if (scope or "mmdet") in root.children]
+    registries = [child for root in roots if (child := root.children.get(scope or default_scope)) is not None]
     for registry in registries:
         registry.import_from_location()
     if scope in ("", "mmengine"):

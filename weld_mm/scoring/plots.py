@@ -19,7 +19,8 @@ def literal(text: str) -> str:
 def save_figure(figure: Figure, title: str, simulated: bool, path: Path) -> None:
     figure.suptitle(literal(title) + (" (simulated data)" if simulated else ""))
     for axes in figure.axes:
-        axes.grid(alpha=0.3)
+        if not axes.images:
+            axes.grid(alpha=0.3)
         if axes.get_legend_handles_labels()[0]:
             axes.legend(fontsize="small")
     with atomic_path(path) as partial:
@@ -52,7 +53,7 @@ def plot_test_curves(scores: Scores, threshold: float | None, title: str, path: 
 def plot_training_curves(history: Sequence[dict[str, float]], title: str, simulated: bool, path: Path) -> None:
     """`history` has a row for each epoch."""
     figure = Figure(figsize=(13, 4), layout="constrained")
-    panels = {"Loss": ("loss",), "Validation": ("mAP", "found"), "Learning rate": ("lr",)}
+    panels = {"Loss": ("loss",), "Validation": ("mAP", "found", "accuracy", "f1"), "Learning rate": ("lr",)}
     for axes, (name, marks) in zip(figure.subplots(1, 3), panels.items(), strict=True):
         for key in dict.fromkeys(key for row in history for key in row if any(mark in key for mark in marks)):
             rows = [row for row in history if key in row]

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from mmengine.config import Config
 from msgspec import Meta, Struct
 
-from weld_mm.engine.config import apply_overrides, load_config, plain, require_runnable, uses_stock_data
+from weld_mm.engine.config import apply_overrides, input_kind, load_config, plain, require_runnable
 from weld_mm.engine.optimisation import rescale_schedule
 from weld_mm.errors import UserError
 from weld_mm.files import read_text
@@ -103,7 +103,7 @@ def entry_config(study: Study, entry: Entry, beside: Path, overrides: Mapping[st
 
     config = load(entry.config)
     require_runnable(config)
-    if uses_stock_data(config):
+    if input_kind(config) != "film":
         raise UserError(f"{config.filename} does not read radiographs, so it cannot join a study.")
     if study.protocol == "equal" and entry.recipe:
         recipe = load(entry.recipe).to_dict()

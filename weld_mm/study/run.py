@@ -13,7 +13,6 @@ from filelock import FileLock
 from mmengine.config import Config
 from mmengine.device import get_device
 
-from weld_mm.detection.acceleration import cpu_has_bfloat16
 from weld_mm.detection.predictor import FilmDetector
 from weld_mm.engine.config import load_config
 from weld_mm.engine.testing import TestOptions, evaluate
@@ -21,6 +20,7 @@ from weld_mm.engine.training import TrainingOptions, train
 from weld_mm.errors import UserError
 from weld_mm.files import read_text, write_json
 from weld_mm.model_record import ModelRecord
+from weld_mm.networks.acceleration import cpu_has_bfloat16
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.radiograph.image import Source
 from weld_mm.radiograph.preparation import prepare

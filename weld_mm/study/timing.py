@@ -13,9 +13,9 @@ from mmengine.device import get_device
 from mmengine.registry import DefaultScope
 from mmengine.structures import InstanceData
 
-from weld_mm.detection.acceleration import accelerate
 from weld_mm.detection.predictor import FilmDetector
 from weld_mm.engine.models import described_model
+from weld_mm.networks.acceleration import accelerate
 from weld_mm.networks.descriptions import build_model
 
 

@@ -1,12 +1,13 @@
-"""Makes any MMDetection detector faster, without changing its weights or its state dict."""
+"""Makes any detector or classifier faster, without changing its weights or its state dict."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from weld_mm.detection.folding import fold
+from weld_mm.networks.folding import fold
 
 
 def cpu_has_bfloat16() -> bool:
@@ -18,16 +19,18 @@ def cpu_has_bfloat16() -> bool:
 class _FastFeatures:
     """Stands in for `extract_feat`. The head stays in float32, where boxes need the precision."""
 
-    detector: Any
+    model: Any
     bfloat16: bool
 
-    def __call__(self, images: Tensor) -> tuple[Tensor, ...]:
+    def __call__(self, images: Tensor, **options: Any) -> tuple[Tensor, ...]:
         images = images.contiguous(memory_format=torch.channels_last)
         with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
-            features = type(self.detector).extract_feat(self.detector, images)
+            features = type(self.model).extract_feat(self.model, images, **options)
         # MMDetection's heads would drop such scores one by one, and so call the tile sound.
-        if not self.detector.training and features[0].sum().isnan():
+        if not self.model.training and features[0].sum().isnan():
             raise FloatingPointError("The network's features are not numbers, so its weights or input are damaged.")
+        if isinstance(features, Tensor):
+            return features.float()  # type: ignore[return-value]
         return tuple(level.float() if self.bfloat16 else level for level in features)
 
 
@@ -39,20 +42,27 @@ def _widen_single_pixels(conv: nn.Module, inputs: tuple[Tensor]) -> Tensor:
     )
 
 
-def accelerate(detector: Any, allow_bfloat16: bool) -> bool:
+def accelerate(model: Any, allow_bfloat16: bool) -> bool:
     """In place: channels-last, and bfloat16 where the CPU has it. Returns whether that is used."""
-    bfloat16 = allow_bfloat16 and next(detector.parameters()).device.type == "cpu" and cpu_has_bfloat16()
-    detector.to(memory_format=torch.channels_last)
-    detector.extract_feat = _FastFeatures(detector, bfloat16)
-    for module in detector.modules():
-        if bfloat16 and detector.training and isinstance(module, nn.Conv2d) and module.stride == (2, 2):
+    bfloat16 = allow_bfloat16 and next(model.parameters()).device.type == "cpu" and cpu_has_bfloat16()
+    model.to(memory_format=torch.channels_last)
+    model.extract_feat = _FastFeatures(model, bfloat16)
+    for module in model.modules():
+        if bfloat16 and model.training and isinstance(module, nn.Conv2d) and module.stride == (2, 2):
             module.register_forward_pre_hook(_widen_single_pixels)
     return bfloat16
 
 
-def prediction_copy(detector: Any, allow_bfloat16: bool) -> Any:
+def plain_copy(model: Any) -> Any:
+    """In evaluation mode and float32, with no gradients of its own: for explaining and exporting."""
+    plain = copy.deepcopy(model).eval().requires_grad_(False)
+    vars(plain).pop("extract_feat", None)
+    return plain
+
+
+def prediction_copy(model: Any, allow_bfloat16: bool) -> Any:
     """Folded and accelerated. Training, cost and explanations go on using the original."""
-    fast = fold(detector)
+    fast = fold(model)
     if accelerate(fast, allow_bfloat16):
         # Cast once, rather than by autocast at every call.
         for part in (fast.backbone, getattr(fast, "neck", None) or nn.Identity()):
