@@ -5,47 +5,63 @@ import json
 import numpy as np
 import pytest
 import torch
-from mmdet.structures import DetDataSample
+from mmengine.dataset import pseudo_collate
 from mmengine.optim import build_optim_wrapper
 from mmengine.registry import DefaultScope
-from mmengine.structures import InstanceData
+from mmpretrain.structures import DataSample
 
 from tests.generated import write_spotted_films
+from weld_mm.classification import TileClassifier
 from weld_mm.detection import FilmDetector
+from weld_mm.detection.datasets import TileDataset
+from weld_mm.detection.films import PreparedFilm
 from weld_mm.engine import optimisation  # noqa: F401
-from weld_mm.engine.config import load_config, plain
+from weld_mm.engine.config import input_kind, load_config, plain
 from weld_mm.engine.models import described_model
 from weld_mm.networks.acceleration import accelerate, prediction_copy
 from weld_mm.networks.checkpoints import Checkpoint
-from weld_mm.networks.descriptions import build_model
+from weld_mm.networks.descriptions import build_model, require_registered_names
 from weld_mm.zoo import zoo_configs
 
-MODELS = [name for name, path in zoo_configs().items() if path.parent.name != "studies"]
+MODELS = [name for name, path in zoo_configs().items() if path.parent.name not in ("studies", "classical")]
+
+
+def training_batch(config, side, folder):
+    """One tile with a defect and one without, through the config's own pipeline where that is ours."""
+    if input_kind(config) == "tile":
+        pixels = torch.rand(2, config.preprocessing.channels, side, side) * 255
+        return {"inputs": list(pixels), "data_samples": [DataSample().set_gt_label(label) for label in (0, 1)]}
+    np.save(folder / "film.npy", np.random.default_rng(0).uniform(0, 255, (side, side, 3)).astype(np.float32))
+    boxes = np.array([[10.0, 12, 30, 28]])
+    films = [PreparedFilm(folder / "film.npy", (side, side), boxes[:n], np.zeros(n, int), [()] * n) for n in (1, 0)]
+    tiles = TileDataset(films, ["pore"], side, 114, 0, [{"type": "RandomTile"}, {"type": "PackDetInputs"}])
+    return pseudo_collate([tiles[0], tiles[1]])
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_every_config_builds_steps_and_predicts(name):
-    config, side = load_config(name), 320 if "vgg" in name else 64
+def test_every_config_builds_steps_and_predicts(name, tmp_path):
+    side = 320 if name == "ssd300_vgg16" else 64
+    config = load_config(name, {"tiling.input_size": side, "tiling.overlap": 16})
     torch.manual_seed(0)
-    model = build_model(described_model(config), name)
+    require_registered_names(description := described_model(config), name)
+    model = build_model(description, name)
     accelerate(model, config.cpu_bfloat16)
     assert all(parameter.requires_grad for parameter in model.backbone.parameters())
-    samples = [DetDataSample(metainfo={"img_shape": (side, side), "scale_factor": (1.0, 1.0)}) for _ in "ab"]
-    for sample, count in zip(samples, (1, 0), strict=True):
-        boxes = torch.tensor([[10.0, 12, 30, 28]])[:count]
-        sample.gt_instances = InstanceData(bboxes=boxes, labels=torch.zeros(count, dtype=torch.long))
     first_layer = next(model.backbone.parameters())
-    with DefaultScope.overwrite_default_scope("mmdet"):
+    with DefaultScope.overwrite_default_scope(config.default_scope):
         model.init_weights()
         before, options = first_layer.clone(), plain(config.optim_wrapper)
         options.pop("accumulate_to", None)
-        batch = {"inputs": list(torch.rand(2, 3, side, side) * 255), "data_samples": samples}
-        losses = model.train_step(batch, build_optim_wrapper(model, options))
+        losses = model.train_step(training_batch(config, side, tmp_path), build_optim_wrapper(model, options))
     assert losses["loss"].isfinite() and not torch.equal(first_layer, before)
     assert all(parameter.isfinite().all() for parameter in model.parameters())
-    tiles = np.random.default_rng(0).uniform(0, 255, (1, side, side, 3)).astype(np.float32)
-    (calls,) = FilmDetector(prediction_copy(model, config.cpu_bfloat16), [], None, None).predict_tiles(tiles)
-    assert calls.boxes.shape == (len(calls), 4) and np.isfinite(calls.boxes).all()
+    tiles = np.random.default_rng(0).uniform(0, 255, (1, side, side, config.preprocessing.get("channels", 3)))
+    fast = prediction_copy(model, config.cpu_bfloat16)
+    if input_kind(config) == "tile":
+        assert TileClassifier(fast, None).predict_tiles(tiles.astype(np.float32)).sum() == pytest.approx(1)
+    else:
+        (calls,) = FilmDetector(fast, [], None, None).predict_tiles(tiles.astype(np.float32))
+        assert calls.boxes.shape == (len(calls), 4) and np.isfinite(calls.boxes).all()
 
 
 R18 = ["model.backbone.depth=18", "model.neck.out_channels=64", "optim_wrapper.optimizer.lr=0.001"]

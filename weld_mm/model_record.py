@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from weld_mm.errors import UserError
 
 RECORD_VERSION = 1
+UNVALIDATED_THRESHOLD = 0.25  # for a detector that has none of its own
 Side = Annotated[int, Meta(ge=32, le=4096)]
 Parsed = TypeVar("Parsed")
 
@@ -105,6 +106,10 @@ class ModelRecord(Struct, frozen=True, kw_only=True):
     @property
     def seen_digests(self) -> set[str]:
         return {*self.trained_on.digests, *self.inherited_digests}
+
+    @property
+    def threshold_score(self) -> float:
+        return self.threshold.score if self.threshold else UNVALIDATED_THRESHOLD
 
     def to_plain(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)

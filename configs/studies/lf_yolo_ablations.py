@@ -1,7 +1,6 @@
 # Tables V and VI of the LF-YOLO paper: EFE and RMF, part by part.
 study = dict(
     title="Ablations of LF-YOLO ×0.5",
-    protocol="equal",
     seeds=[0],
     models=[
         dict(
@@ -20,6 +19,12 @@ study = dict(
         ),
         dict(config="rmf_no_spp", name="RMF: GDConv only", recipe="lf_yolo_quick_320", paper=dict(mAP50=87.9)),
         dict(config="rmf_no_gdconv", name="RMF: SPP only", recipe="lf_yolo_quick_320", paper=dict(mAP50=87.8)),
-        dict(config="efe_rmf_whole", name="LF-YOLO ×0.5, whole", recipe="lf_yolo_quick_320", paper=dict(mAP50=90.7)),
+        dict(
+            config="efe_rmf_whole",
+            name="LF-YOLO ×0.5, whole",
+            recipe="lf_yolo_quick_320",
+            paper=dict(mAP50=90.7),
+            leader=True,
+        ),
     ],
 )

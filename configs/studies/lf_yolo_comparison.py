@@ -2,7 +2,6 @@
 # `paper` holds the paper's own figures, and the input size that --protocol paper uses.
 study = dict(
     title="LF-YOLO and its baselines",
-    protocol="equal",
     seeds=[0],
     models=[
         dict(
@@ -37,6 +36,7 @@ study = dict(
             recipe="lf_yolo_quick_320",
             options={"model.test_cfg.vote_iou": None},
             paper=dict(mAP50=90.7, fps=72.8),
+            leader=True,
         ),
         dict(
             config="lf_yolo_320",
@@ -44,6 +44,7 @@ study = dict(
             recipe="lf_yolo_quick_320",
             options={"model.test_cfg.vote_iou": None},
             paper=dict(mAP50=92.9, fps=61.5),
+            leader=True,
         ),
     ],
 )

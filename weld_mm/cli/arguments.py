@@ -35,6 +35,12 @@ def whole_number(least: int) -> Callable[[str], int]:
     return convert
 
 
+def share(text: str) -> float:
+    if not 0 < float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"must be above 0 and at most 1, not {text}")
+    return float(text)
+
+
 def _pair(text: str) -> tuple[str, str]:
     key, _, value = text.partition("=")
     if not key or not value:
@@ -53,10 +59,14 @@ def add_data_options(parser: argparse.ArgumentParser, with_folders: bool = False
     group.add_argument(
         "--unlabelled", choices=["skip", "sound"], help="what an image without labels is (default: skip)"
     )
+    group.add_argument("--split-file", metavar="FILE", help="a file from `weld-mm data split`, if not in the folder")
+    add_film_options(group)
+
+
+def add_film_options(group: argparse._ArgumentGroup) -> None:
     group.add_argument("--pixel-size", type=float, metavar="MM", help="millimetres a pixel")
     group.add_argument("--polarity", choices=["auto", "voids-dark", "voids-bright"], help="film has its voids dark")
     group.add_argument("--films", metavar="FILE.csv", help="each film's weld, thickness, pixel size and more")
-    group.add_argument("--split-file", metavar="FILE", help="a file from `weld-mm data split`, if not in the folder")
 
 
 def given_data_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path, PureWindowsPath
 
+from weld_mm.data.options import DataOptions
 from weld_mm.data.records import Sample
 from weld_mm.data.tables import FILE_COLUMN, Row, read_table, write_table
 from weld_mm.data.vocabulary import spelling
@@ -27,6 +28,12 @@ _POLARITIES = {
     "auto": None,
 }
 _NO_VALUE = {"-", "n/a", "na", "none", "null", "nan", "?"}
+
+
+def given_facts(options: DataOptions) -> FilmFacts:
+    """What the options say of every film."""
+    size = PixelSize(options.pixel_size, options.pixel_size, "given") if options.pixel_size else None
+    return FilmFacts(size, None if options.polarity == "auto" else Polarity(options.polarity))
 
 
 class FilmTable:

@@ -49,6 +49,11 @@ class Folder:
     def files(self, *suffixes: str) -> list[Path]:
         return [path for path in self.others if path.suffix.lower() in suffixes]
 
+    @property
+    def unknown_files(self) -> list[Path]:
+        """Neither radiographs, nor masks, nor text."""
+        return [path for path in self.others if path.suffix.lower() not in _TEXT_SUFFIXES | IMAGE_SUFFIXES]
+
     def folders_of(self, path: Path) -> tuple[str, ...]:
         return path.parts[self._depth : -1]
 

@@ -36,7 +36,7 @@ def write_gallery(dataset: Dataset, folder: Path) -> list[Path]:
     def panel(item: tuple[Sample, bool]) -> np.ndarray:
         sample, is_labelled = item
         radiograph = read_radiograph(sample.source)
-        picture = Picture(radiograph, _SHEET_WIDTH, 480)
+        picture = Picture(radiograph.pixels, _SHEET_WIDTH, 480)
         draw_labels(picture, sample, colours)
         names = sorted({defect.name for defect in sample.defects})
         state = "" if names else f"{SOUND}  " if is_labelled else "UNLABELLED  "

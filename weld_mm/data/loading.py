@@ -1,11 +1,12 @@
 """Reads folders, as their owners left them, into one data set."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from weld_mm.data.class_edits import final_names
-from weld_mm.data.film_table import FILM_TABLE_NAME, FilmTable
+from weld_mm.data.film_table import FILM_TABLE_NAME, FilmTable, given_facts
 from weld_mm.data.fitting import fit_defects
 from weld_mm.data.folder import Folder
 from weld_mm.data.formats import w0003
@@ -19,8 +20,7 @@ from weld_mm.data.split_files import SPLIT_FILE_NAME, listed_splits, split_lists
 from weld_mm.errors import UserError
 from weld_mm.progress import with_progress
 from weld_mm.radiograph.decoders import NotAnImage
-from weld_mm.radiograph.image import FilmFacts, Header, PixelSize, Source
-from weld_mm.radiograph.polarity import Polarity
+from weld_mm.radiograph.image import Header, PixelSize, Source
 from weld_mm.radiograph.reading import read_headers
 
 
@@ -46,6 +46,14 @@ def load_dataset(options: DataOptions) -> Dataset:
     return dataset
 
 
+def readable_headers(images: list[Path], findings: Findings) -> Iterator[tuple[Path, list[Header]]]:
+    for path in with_progress(images, "Reading headers"):
+        try:
+            yield path, read_headers(path)
+        except UserError as error:
+            findings[Finding.NOT_IMAGES if isinstance(error, NotAnImage) else Finding.UNREADABLE].append(str(error))
+
+
 class _Part:
     """One folder of a data set."""
 
@@ -56,11 +64,10 @@ class _Part:
         self.format, files = recognise(self.folder, options)
         self.entries = list(FORMATS[self.format].read(self.folder, files, findings)) if files else []
         self.listed = listed_splits(self.folder, findings)
-        size = PixelSize(options.pixel_size, options.pixel_size, "given") if options.pixel_size else None
-        if size is None and self.format == "w0003":
+        self.facts = given_facts(options)
+        if self.facts.pixel_size is None and self.format == "w0003":
             size = PixelSize(w0003.PIXEL_SIZE_MM, w0003.PIXEL_SIZE_MM, "GDXray W0003")
-        self.facts = FilmFacts(size, None if options.polarity == "auto" else Polarity(options.polarity))
-
+            self.facts = replace(self.facts, pixel_size=size)
         used = {*files, *split_lists(self.folder), own_table, root / SPLIT_FILE_NAME}
         unused = [path for path in self.folder.others if path not in used and not _describes_labels(path)]
         findings[Finding.OTHER_FILES] += map(str, unused)
@@ -73,13 +80,7 @@ class _Part:
         for entry in self.entries:
             entries_of[entry.image].append(entry)
         samples = []
-        for path in with_progress(self.folder.images, "Reading headers"):
-            try:
-                headers = read_headers(path)
-            except UserError as error:
-                is_fault = not isinstance(error, NotAnImage)
-                self.findings[Finding.UNREADABLE if is_fault else Finding.NOT_IMAGES].append(str(error))
-                continue
+        for path, headers in readable_headers(self.folder.images, self.findings):
             with reading(path, self.findings):
                 for frame, header in enumerate(headers):
                     own = [entry for entry in entries_of[path] if _is_for_frame(entry, frame, len(headers))]

@@ -7,11 +7,19 @@ from weld_mm.data.records import Dataset, Extent, Finding, Sample
 from weld_mm.data.vocabulary import SOUND
 from weld_mm.errors import UserError
 
-_LARGEST_BOXED_TILE = 1024  # px; on a larger image, resizing would leave nothing of a defect
+_LARGEST_TILE = 1024  # px; on a larger image, resizing would leave nothing of a defect
 
 
 def tile_class(sample: Sample) -> str:
     return sample.defects[0].name if sample.defects else SOUND
+
+
+def is_whole_film(sample: Sample) -> bool:
+    return max(sample.header.width, sample.header.height) > _LARGEST_TILE
+
+
+def has_known_film(sample: Sample) -> bool:
+    return bool(sample.film or sample.source.facts.weld)
 
 
 def class_counts(samples: Iterable[Sample]) -> dict[str, int]:
@@ -23,7 +31,7 @@ def keep_tiles_of_one_class(dataset: Dataset) -> None:
     kept = []
     for sample in dataset.samples:
         is_placed = any(defect.extent is not Extent.IMAGE for defect in sample.defects)
-        if is_placed and max(sample.header.width, sample.header.height) > _LARGEST_BOXED_TILE:
+        if is_placed and is_whole_film(sample):
             raise UserError(f"{sample.source} is a whole film. Cut tiles for a classifier with `weld-mm data tiles`.")
         if len({defect.name for defect in sample.defects}) > 1:
             dataset.findings[Finding.SKIPPED].append(f"{sample.source} has several classes, and a classifier gives one")

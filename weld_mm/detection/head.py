@@ -87,6 +87,17 @@ class LFYOLOHead(BaseDenseHead):
         half_sizes = doubled[:, 2:] ** 2 * self.anchors[level, anchor] / 2
         return torch.cat([centres - half_sizes, centres + half_sizes], dim=1)
 
+    def logit_of(self, maps: Sequence[Tensor], box: Sequence[float], label: int) -> Tensor:
+        """The objectness and class logits, summed, of the first image's anchor that best gives that call."""
+        logits, boxes = [], []
+        for level, own in enumerate(maps):
+            row, column, anchor = torch.ones_like(own[0, ..., 0]).nonzero(as_tuple=True)
+            logits.append(own[0].flatten(0, 2))
+            boxes.append(self.decode(logits[-1], level, anchor, torch.stack([column, row], dim=1)))
+        wanted = torch.cat(logits)[:, [4, 5 + label]]
+        overlaps = box_iou(torch.cat(boxes), wanted.new_tensor([box]))[:, 0]
+        return wanted[(wanted.sigmoid().prod(dim=1) * overlaps).argmax()].sum()
+
     def loss_by_feat(
         self,
         maps: Sequence[Tensor],

@@ -73,6 +73,8 @@ class RandomTile(BaseTransform):
             "scale_factor": (1.0, 1.0),
             "gt_bboxes": HorizontalBoxes(np.concatenate(all_boxes).astype(np.float32)),
             "gt_bboxes_labels": np.concatenate(all_labels),
+            # MMDetection's assigners fail without these.
+            "gt_ignore_flags": np.zeros(sum(map(len, all_labels)), bool),
         }
 
     def _window(self, film: PreparedFilm, sides: np.ndarray) -> np.ndarray:

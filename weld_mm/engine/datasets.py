@@ -15,9 +15,13 @@ from weld_mm.data.options import DataOptions
 from weld_mm.data.records import Dataset, Sample, defect_counts
 from weld_mm.data.simulated_set import write_simulated_set
 from weld_mm.data.splitting import apply_stated_splits, hold_out_validation
-from weld_mm.data.tile_classes import class_counts, keep_tiles_of_one_class
+from weld_mm.data.tile_classes import class_counts, has_known_film, keep_tiles_of_one_class
 from weld_mm.errors import UserError
 from weld_mm.model_record import DataSummary, ModelRecord, parse
+from weld_mm.radiograph.reading import read_radiograph
+from weld_mm.radiograph.tile_pixels import full_scale_of
+
+_TILES_FOR_FULL_SCALE = 200
 
 
 def data_options(stated: Mapping[str, Any], given: Mapping[str, Any]) -> DataOptions:
@@ -87,6 +91,14 @@ class RunData:
         sizes = [sample.source.facts.scale(sample.header.pixel_size) for sample in self.samples(indices)]
         return median((size.x + size.y) / 2 for size in sizes if size) if all(sizes) else None
 
+    def full_scale(self, indices: list[int]) -> float | None:
+        spread = self.samples(indices[:: len(indices) // _TILES_FOR_FULL_SCALE + 1])
+        return full_scale_of(read_radiograph(sample.source).pixels for sample in spread)
+
+    def section(self, options: DataOptions) -> dict[str, Any]:
+        """A config's `data` section that reads these images again, even if they are the simulated ones."""
+        return recorded_options(msgspec.structs.replace(options, dirs=list(map(str, self.dataset.roots))))
+
     def warn_of_leak(self, indices: list[int], digests: set[str]) -> int:
         leaking = sorted(self.seen(digests).intersection(indices))
         if leaking:
@@ -103,7 +115,7 @@ class RunData:
         return len(leaking)
 
     def of_unknown_film(self, indices: list[int]) -> int:
-        return sum(not (sample.film or sample.source.facts.weld) for sample in self.samples(indices))
+        return sum(not has_known_film(sample) for sample in self.samples(indices))
 
 
 def training_data(options: DataOptions, work_dir: Path, as_tiles: bool = False) -> RunData:

@@ -22,11 +22,8 @@ from weld_mm.engine.config import plain, section
 from weld_mm.engine.datasets import RunData
 from weld_mm.engine.stock_data import StockData
 from weld_mm.model_record import DataSummary, Preprocessing, ThresholdGoal, Tiling
-from weld_mm.radiograph.reading import read_radiograph
-from weld_mm.radiograph.tile_pixels import full_scale_of
 
 Options = dict[str, Any]
-_TILES_FOR_FULL_SCALE = 200
 
 
 class Shared(UserList):
@@ -77,11 +74,10 @@ def tile_loader(config: Config, split: str, samples: list[Sample], classes: list
 
 @contextmanager
 def tile_feed(config: Config, data: RunData, seen_before: set[str]) -> Iterator[Feed]:
-    facts = _facts(data, seen_before) | {"task": "classification"}
+    facts: Options = _facts(data, seen_before) | {"task": "classification"}
     training, held_out = data.samples(data.indices("train")), data.samples(data.indices("val"))
     if not config.preprocessing.get("full_scale"):
-        spread = training[:: len(training) // _TILES_FOR_FULL_SCALE + 1]
-        config.preprocessing.full_scale = full_scale_of(read_radiograph(sample.source).pixels for sample in spread)
+        config.preprocessing.full_scale = data.full_scale(data.indices("train"))
     loader = tile_loader(config, "train", training, facts["classes"])
     loader["dataset"]["seed"] = config.randomness.seed
     validation = {}

@@ -16,7 +16,6 @@ from weld_mm.scoring.predictions import LABELS, PREDICTIONS, write_labels, write
 from weld_mm.scoring.scores import Scores
 
 _WORST_PICTURES = 20
-_PICTURE_THRESHOLD = 0.25  # for a checkpoint that has none of its own
 
 
 def score_films(run: TestRun) -> dict[str, Any] | None:
@@ -52,7 +51,7 @@ def score_films(run: TestRun) -> dict[str, Any] | None:
 def _caveats(record: ModelRecord, scores: Scores) -> list[str]:
     caveats = [scores.pairing.note] if scores.pairing.note else []
     if record.threshold is None:
-        caveats.append(f"The checkpoint has no threshold; the pictures show calls from {_PICTURE_THRESHOLD}.")
+        caveats.append(f"The checkpoint has no threshold; the pictures show calls from {record.threshold_score}.")
     return caveats
 
 
@@ -64,4 +63,4 @@ def _draw(scores: Scores, record: ModelRecord, leaks: bool, work_dir: Path, show
     for stale in (work_dir / "pictures").glob(f"*{PICTURE_SUFFIX}"):
         stale.unlink()
     make_results_folder(pictures)
-    write_pictures(scores, threshold or _PICTURE_THRESHOLD, pictures, None if show_dir else _WORST_PICTURES)
+    write_pictures(scores, record.threshold_score, pictures, None if show_dir else _WORST_PICTURES)

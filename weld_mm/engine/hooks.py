@@ -34,7 +34,9 @@ class EpochRecordHook(Hook):
 
     priority = "VERY_LOW"
 
-    def __init__(self) -> None:
+    def __init__(self, interval: int = 1) -> None:
+        """`interval` is the number of epochs from one `last.pth` to the next."""
+        self.interval = interval
         self.history: list[dict[str, float]] = []
         self._losses: dict[str, list[float]] = defaultdict(list)
         self._plotted = time.monotonic()
@@ -103,6 +105,8 @@ class EpochRecordHook(Hook):
 
     @master_only
     def _save(self, runner: RecordRunner, epochs_done: int) -> None:
+        if epochs_done % self.interval and epochs_done < runner.max_epochs:
+            return
         work_dir, simulated = Path(runner.work_dir), runner.record.trained_on.simulated_images > 0
         runner.write_checkpoint(work_dir / LAST, epochs_done, resumable=True)
         # Where OpenMMLab's tools look for the newest checkpoint.

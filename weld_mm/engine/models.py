@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from mmengine.config import Config
 from torch import nn
@@ -9,8 +10,10 @@ from torch import nn
 from weld_mm.classification.channels import with_fitted_head
 from weld_mm.detection.channels import with_fitted_channels
 from weld_mm.engine.config import input_kind, plain, section
+from weld_mm.errors import UserError
 from weld_mm.model_record import Preprocessing, Tiling
-from weld_mm.networks.descriptions import Description, with_classes, without_initial_weights
+from weld_mm.networks.checkpoints import Checkpoint
+from weld_mm.networks.descriptions import Description, build_model, with_classes, without_initial_weights
 from weld_mm.networks.imagenet import fetch_imagenet_weights, load_in_order
 
 
@@ -24,6 +27,16 @@ def described_model(config: Config, classes: int | None = None, with_weights: bo
         description = with_fitted_channels(description, config.filename)
     description = with_classes(description, classes) if classes else description
     return description if with_weights else without_initial_weights(description)
+
+
+def checkpoint_for(config: Config, path: Path) -> Checkpoint:
+    """Refuses one of another model than the config's."""
+    checkpoint = Checkpoint.read(path)
+    if input_kind(config) != checkpoint.record.preprocessing.levels:
+        raise UserError(f"{path} is a checkpoint of another kind of model than {config.filename}.")
+    configured = described_model(config, len(checkpoint.record.classes))
+    checkpoint.require_fit(build_model(configured, config.filename).state_dict(), config.filename)
+    return checkpoint
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from mmengine.runner import Runner
 from torch import nn
 
 from weld_mm.engine.config import config_name, plain
+from weld_mm.explain import hooks, wilcoxon_hook  # noqa: F401
 from weld_mm.files import write_text
 from weld_mm.model_record import ModelRecord
 from weld_mm.networks.acceleration import accelerate

@@ -13,16 +13,13 @@ from weld_mm.engine.config import apply_overrides, input_kind, plain, require_ru
 from weld_mm.engine.datasets import data_options
 from weld_mm.engine.film_testing import score_films
 from weld_mm.engine.hardware import tune_process
-from weld_mm.engine.models import described_model
+from weld_mm.engine.models import checkpoint_for
 from weld_mm.engine.processes import join_processes
 from weld_mm.engine.stock_data import StockData
 from weld_mm.engine.test_run import TestOptions, TestRun
 from weld_mm.engine.tile_testing import score_tiles
-from weld_mm.errors import UserError
 from weld_mm.files import make_results_folder, read_text, write_json, write_text
 from weld_mm.model_record import ModelRecord, Preprocessing, Tiling
-from weld_mm.networks.checkpoints import Checkpoint
-from weld_mm.networks.descriptions import build_model
 
 RESULT_VERSION = 1
 
@@ -31,11 +28,7 @@ def evaluate(config: Config, checkpoint_path: Path, options: TestOptions | None 
     """Writes predictions, scores, curves and pictures, and returns the scores (None but in the main process)."""
     config, options = copy.deepcopy(config), options or TestOptions()
     require_runnable(config)
-    checkpoint = Checkpoint.read(checkpoint_path)
-    if input_kind(config) != checkpoint.record.preprocessing.levels:
-        raise UserError(f"{checkpoint.path} is a checkpoint of another kind of model than {config.filename}.")
-    configured = described_model(config, len(checkpoint.record.classes))
-    checkpoint.require_fit(build_model(configured, config.filename).state_dict(), config.filename)
+    checkpoint = checkpoint_for(config, checkpoint_path)
     record = _adopt_record(config, checkpoint.record, options)
     model = checkpoint.build(record.model)
     tune_process()

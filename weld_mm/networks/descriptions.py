@@ -13,7 +13,7 @@ from weld_mm.errors import UserError
 
 Description = dict[str, Any]
 _SCOPES = ("mmdet", "mmpretrain", "mmengine")
-_OTHER_TYPES = {"nms", "soft_nms"}  # mmcv passes these to eval()
+_OTHER_TYPES = {"nms", "soft_nms", "RoIAlign"}  # mmcv's ops, which are looked up outside any registry
 _WEIGHT_KEYS = ("init_cfg", "pretrained", "checkpoint_path", "pretrained_cfg", "pretrained_cfg_overlay")
 
 

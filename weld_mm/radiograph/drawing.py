@@ -10,7 +10,6 @@ import numpy as np
 
 from weld_mm.files import atomic_path
 from weld_mm.radiograph.geometry import Box
-from weld_mm.radiograph.image import Radiograph
 from weld_mm.radiograph.levels import scale_levels
 
 Colour = tuple[int, int, int]  # blue, green, red
@@ -26,11 +25,11 @@ def class_colour(index: int) -> Colour:
 class Picture:
     """A radiograph as the file shows it, scaled to fit; marks are given in the radiograph's own pixels."""
 
-    def __init__(self, radiograph: Radiograph, max_width: int, max_height: int, max_zoom: float = 1) -> None:
-        height, width = radiograph.pixels.shape
+    def __init__(self, pixels: np.ndarray, max_width: int, max_height: int, max_zoom: float = 1) -> None:
+        height, width = pixels.shape
         self.scale = min(max_width / width, max_height / height, max_zoom)
         size = max(1, round(width * self.scale)), max(1, round(height * self.scale))
-        levels = cv2.resize(scale_levels(radiograph.pixels), size, interpolation=cv2.INTER_AREA)
+        levels = cv2.resize(scale_levels(pixels), size, interpolation=cv2.INTER_AREA)
         # Room at both ends, so that the darkest voids and the brightest bead keep their detail.
         self.pixels = cv2.cvtColor((levels * 0.8 + 28).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR)
 

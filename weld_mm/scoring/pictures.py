@@ -28,7 +28,7 @@ def write_pictures(scores: Scores, threshold: float, folder: Path, most: int | N
         sample, calls, count = scores.samples[index], scores.calls[index], counts[index]
         radiograph = read_radiograph(sample.source)
         labelled, called = (
-            Picture(radiograph, 5000, 2500, max_zoom=2 if sample.header.width < 500 else 1) for _ in "ab"
+            Picture(radiograph.pixels, 5000, 2500, max_zoom=2 if sample.header.width < 500 else 1) for _ in "ab"
         )
         draw_labels(labelled, sample, label_colours)
         calls = calls[calls.scores >= threshold]

@@ -1,5 +1,6 @@
 """A detector's figures on a set of films."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +39,23 @@ class Scores:
     @property
     def simulated(self) -> bool:
         return any(sample.simulated for sample in self.samples)
+
+    @property
+    def image_names(self) -> list[str]:
+        return [sample.source.stem for sample in self.samples]
+
+    @property
+    def films(self) -> list[str]:
+        return [sample.film or sample.source.stem for sample in self.samples]
+
+    def score_by_film(self, film_of: Sequence[str | None]) -> dict[str, float]:
+        """mAP50 for each film that has defects. `film_of` gives each image's, or None to leave it out."""
+        films = defaultdict(list)
+        for film, matches in zip(film_of, self.by_film, strict=True):
+            if film:
+                films[film].append(matches)
+        precisions = {film: average_precisions(Matches.pooled(parts)) for film, parts in films.items()}
+        return {film: float(np.mean(list(own.values()))) for film, own in precisions.items() if own}
 
     def figures(self, threshold: float | None = None) -> dict[str, Any]:
         """Plain data. Figures that need defects are None on a set of sound films."""

@@ -39,7 +39,7 @@ def draw_mistakes(scores: TileScores, samples: Sequence[Sample], path: Path) -> 
     """One sheet, or none if there is no mistake."""
     panels = []
     for index in scores.worst_first()[:_MOST_MISTAKES]:
-        picture = Picture(read_radiograph(samples[index].source), 300, 300, max_zoom=3)
+        picture = Picture(read_radiograph(samples[index].source).pixels, 300, 300, max_zoom=3)
         called = f"as {scores.names[scores.predicted[index]]} {scores.probabilities[index].max():.2f}"
         colour = (80, 80, 255) if scores.missed[index] else (80, 200, 255)
         picture.caption(samples[index].source.stem + "  SIMULATED" * scores.simulated)

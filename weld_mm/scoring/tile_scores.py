@@ -1,5 +1,6 @@
 """A classifier's figures on a set of tiles, and the file that they are made from."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -104,10 +105,21 @@ class TileScores:
         order = np.lexsort((-self.probabilities.max(axis=1), ~self.missed))
         return order[(self.truth != self.predicted)[order]].tolist()
 
-    def accuracy_by_film(self) -> dict[str, float]:
-        films, film_of = np.unique([tile.film for tile in self.tiles], return_inverse=True)
-        shares = np.bincount(film_of, self.truth == self.predicted) / np.bincount(film_of)
-        return dict(zip(films.tolist(), shares.tolist(), strict=True))
+    @property
+    def image_names(self) -> list[str]:
+        return [f"{tile.label}/{Path(tile.file).name}" for tile in self.tiles]
+
+    @property
+    def films(self) -> list[str]:
+        return [tile.film for tile in self.tiles]
+
+    def score_by_film(self, film_of: Sequence[str | None]) -> dict[str, float]:
+        """Each film's accuracy. `film_of` gives each tile's film, or None to leave it out."""
+        films = defaultdict(list)
+        for film, is_right in zip(film_of, self.truth == self.predicted, strict=True):
+            if film:
+                films[film].append(is_right)
+        return {film: float(np.mean(own)) for film, own in films.items()}
 
     def figures(self) -> dict[str, Any]:
         """Plain data. Averages are over the classes that have tiles."""

@@ -1,30 +1,26 @@
-"""What a study config asks for, as a list of runs that each have a complete config."""
+"""What a study config asks for."""
 
-import hashlib
-import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from mmengine.config import Config
 from msgspec import Meta, Struct
 
-from weld_mm.engine.config import apply_overrides, input_kind, load_config, plain, require_runnable
-from weld_mm.engine.optimisation import rescale_schedule
+from weld_mm.engine.config import load_config
 from weld_mm.errors import UserError
-from weld_mm.files import read_text
 
-ORDER, RESULT, TEST_FOLDER = "order.json", "result.json", "test"
-PAPER_EPOCHS = 500
-PAPER_HELD_OUT = 0.1
+Count = Annotated[int, Meta(ge=1)]
+Whole = Annotated[int, Meta(ge=0)]
 
 
 class PaperRow(Struct, frozen=True, forbid_unknown_fields=True):
     """What the paper printed for a model, and the input size that it ran at."""
 
-    mAP50: float
+    mAP50: float | None = None
+    macro_f1: float | None = None
     fps: float | None = None
     input_size: int | None = None
 
@@ -36,6 +32,8 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
     recipe: str | None = None
     options: dict[str, Any] = {}
     paper: PaperRow | None = None
+    # Whether to test that this model is better than each other one.
+    leader: bool = False
 
     @property
     def key(self) -> str:
@@ -47,43 +45,58 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
         return self.name or self.key
 
 
+class Transfer(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each fold's model on other folders of tiles, after fine-tuning on so many `shots` of each class."""
+
+    dirs: list[str] = []
+    required: bool = False
+    shots: Annotated[tuple[Whole, ...], Meta(min_length=1)] = (0, 5, 10)
+    epochs: Count = 20
+    # Of the model's own learning rate.
+    rate_factor: Annotated[float, Meta(gt=0)] = 1.0
+
+
 class Study(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     models: list[Entry]
-    protocol: Literal["equal", "paper"] = "equal"
-    # By default 30 on equal budgets, and 500 under the paper's protocol.
-    epochs: Annotated[int, Meta(ge=1)] | None = None
-    seeds: Annotated[tuple[Annotated[int, Meta(ge=0)], ...], Meta(min_length=1)] = (0,)
+    task: Literal["detection", "classification"] = "detection"
+    # By default detectors get equal budgets, and classifiers are scored on films that they have not seen.
+    protocol: Literal["default", "paper"] = "default"
+    epochs: Count | None = None
+    seeds: Annotated[tuple[Whole, ...], Meta(min_length=1)] = (0,)
+    # The rest is for classifiers.
+    folds: Annotated[int, Meta(ge=2)] = 10
+    # How many of the folds are run, if not all.
+    run_folds: Count | None = None
+    test_fraction: Annotated[float, Meta(gt=0, lt=1)] = 0.1
+    # Whether classical models choose their settings from their grids.
+    search: bool = False
+    road: bool = False
+    transfer: Transfer = Transfer()
 
     def __post_init__(self) -> None:
         keys = [entry.key.casefold() for entry in self.models]
         if len(set(keys)) < len(keys) or len(set(self.seeds)) < len(self.seeds):
             raise ValueError("two models have configs of the same file name, or a seed is given twice")
-
-    @property
-    def epoch_count(self) -> int:
-        return self.epochs or (PAPER_EPOCHS if self.protocol == "paper" else 30)
+        if self.task == "classification" and len(self.seeds) > 1:
+            raise ValueError("a study of classifiers repeats over folds, and takes one seed")
+        if self.task == "detection" and (self.run_folds or self.search or self.road or self.transfer.dirs):
+            raise ValueError("folds, search, ROAD and transfer are for studies of classifiers")
 
 
 @dataclass(frozen=True)
-class Run:
-    entry: Entry
-    seed: int
-    config: Config
-    folder: Path
-    # Changes with anything that would change the result, so that a finished run is reused only when it may be.
-    signature: str
+class StudyOptions:
+    """What the command line adds to a study's config. `overrides` go to every network's config."""
 
-    def __str__(self) -> str:
-        return f"{self.entry.title}, seed {self.seed}"
-
-    @property
-    def result(self) -> dict[str, Any]:
-        return json.loads(read_text(self.folder / RESULT))
-
-    @property
-    def is_finished(self) -> bool:
-        return (self.folder / RESULT).exists() and self.result["signature"] == self.signature
+    data: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    work_dir: Path | None = None
+    only: Sequence[str] = ()
+    added: Sequence[str] = ()
+    transfer: Sequence[str] = ()
+    amp: bool = False
+    dry_run: bool = False
 
 
 def chosen_entries(study: Study, only: Sequence[str]) -> list[Entry]:
@@ -95,33 +108,6 @@ def chosen_entries(study: Study, only: Sequence[str]) -> list[Entry]:
     return [entry for entry in study.models if not only or any(p.fullmatch(entry.key) for p in patterns.values())]
 
 
-def entry_config(study: Study, entry: Entry, beside: Path, overrides: Mapping[str, Any]) -> Config:
-    """Config files are looked for `beside` the study's own too."""
-
-    def load(name: str) -> Config:
-        return load_config(beside / name if (beside / name).is_file() else name)
-
-    config = load(entry.config)
-    require_runnable(config)
-    if input_kind(config) != "film":
-        raise UserError(f"{config.filename} does not read radiographs, so it cannot join a study.")
-    if study.protocol == "equal" and entry.recipe:
-        recipe = load(entry.recipe).to_dict()
-        recipe["model"] |= {part: plain(config.model[part]) for part in ("backbone", "neck")}
-        config = Config(recipe | {"custom_imports": plain(config.custom_imports)}, filename=config.filename)
-    if study.protocol == "paper":
-        config.preprocessing.conditioning = "none"
-        if entry.paper and (size := entry.paper.input_size):
-            # Whatever the usual input size would resize is resized to this one too.
-            config.tiling.resize_within *= max(size / config.tiling.input_size, config.tiling.input_size / size)
-            config.tiling.input_size = size
-    apply_overrides(config, entry.options | dict(overrides))
-    rescale_schedule(config, study.epoch_count)
-    # Nothing is chosen by validation, so once at the end is enough.
-    config.train_cfg.val_interval = study.epoch_count
-    return config
-
-
-def signature_of(config: Config, data_signature: str, amp: bool) -> str:
-    content = json.dumps([config.to_dict(), data_signature, amp], sort_keys=True, default=str)
-    return hashlib.sha256(content.encode()).hexdigest()[:16]
+def load_beside(folder: Path, name: str) -> Config:
+    """A model's config is looked for beside the study's own too."""
+    return load_config(folder / name if (folder / name).is_file() else name, needs="")

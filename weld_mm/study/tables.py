@@ -1,8 +1,9 @@
-"""One table as Markdown, CSV and LaTeX."""
+"""One table as Markdown, HTML, CSV and LaTeX."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,17 @@ _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[":
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     title: str
-    # heading → the format of its numbers, or "" for text
+    # heading → the format of its numbers, or "" for text. A column without values is left out.
     columns: dict[str, str]
     rows: Sequence[dict[str, Any]]
     notes: Sequence[str]
+
+    def __post_init__(self) -> None:
+        filled = {key for row in self.rows for key, value in row.items() if value is not None}
+        self.columns = {key: form for key, form in self.columns.items() if key in filled or not self.rows}
 
     def _cells(self) -> list[list[str]]:
         def cell(value: Any, form: str) -> str:
@@ -40,6 +45,16 @@ class Table:
         rule = "|" + "".join("--:|" if form else "---|" for form in self.columns.values())
         notes = (f"- {escaped(note)}" for note in self.notes)
         return "\n".join([f"# {escaped(self.title)}", "", header, rule, *body, "", *notes, ""])
+
+    def html(self) -> str:
+        def line(tag: str, cells: list[str]) -> str:
+            kinds = (' class="number"' * bool(form) for form in self.columns.values())
+            return "<tr>" + "".join(f"<{tag}{kind}>{escape(c)}</{tag}>" for kind, c in zip(kinds, cells, strict=True))
+
+        header, *body = self._cells()
+        rows = "\n".join([line("th", header), *(line("td", cells) for cells in body)])
+        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
+        return f"<h2>{escape(self.title)}</h2>\n<table>{rows}</table>\n<ul>{notes}</ul>"
 
     def latex(self) -> str:
         """Needs the booktabs and graphicx packages."""

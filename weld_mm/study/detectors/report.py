@@ -1,17 +1,19 @@
 """A detector study's table and plot, made from its runs' saved predictions."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from weld_mm.files import write_json
 from weld_mm.scoring.bootstrap import map50_interval
-from weld_mm.scoring.plots import literal, save_figure
+from weld_mm.scoring.plots import literal
 from weld_mm.scoring.predictions import read_scores
-from weld_mm.study.plan import TEST_FOLDER, Entry, Run, Study
+from weld_mm.scoring.scores import Scores
+from weld_mm.study.plan import Entry, Study
+from weld_mm.study.report import Plot, Report
+from weld_mm.study.runs import TEST_FOLDER, Run, failure_notes, failure_remarks
+from weld_mm.study.significance import significance_table
 from weld_mm.study.tables import Table
 
 _BEFORE_CLASSES = {
@@ -37,35 +39,35 @@ _AFTER_CLASSES = {
 }
 
 
-def write_comparison(study: Study, runs: Sequence[Run], failures: Mapping[str, str], folder: Path) -> str:
-    """Writes results.md, .csv, .tex, .json and accuracy_speed.png, and returns the Markdown."""
-    rows, facts = [], []
+def comparison_report(study: Study, epochs: int, runs: Sequence[Run], failures: Mapping[str, str]) -> Report:
+    rows, facts, by_film = [], [], []
     for entry in study.models:
         own = [run for run in runs if run.entry == entry]
         finished = [run for run in own if run.is_finished]
-        remarks = [f"{name} failed" for name in (entry.title, *map(str, own)) if name in failures]
+        remarks = failure_remarks(entry, own, failures)
         row = {"Model": entry.title}
         if finished:
-            row, fact = _row(entry, finished)
+            scores = [read_scores(run.folder / TEST_FOLDER) for run in finished]
+            row, fact = _row(entry, finished, scores)
             facts.append(fact)
+            seeds = [each.score_by_film(each.films) for each in scores]
+            by_film.append((entry, {"mAP50": {film: mean(seed[film] for seed in seeds) for film in seeds[0]}}))
             remarks += ["simulated data"] * fact["simulated"] + ["leaking split"] * bool(fact["leaking_images"])
         if finished or remarks:
             rows.append(row | {"Remark": "; ".join(remarks) or None})
 
     classes = {key: ".1f" for row in rows for key in row if key.startswith("AP50 ")}
     columns = _BEFORE_CLASSES | (classes if len(classes) > 1 else {}) | _AFTER_CLASSES
-    columns = {key: form for key, form in columns.items() if any(row.get(key) is not None for row in rows)}
-    notes = (_notes(study, facts) if facts else []) + [f"{name} failed: {why}" for name, why in failures.items()]
-    table = Table(study.title, columns, rows, notes)
-    table.write(folder, "results")
-    write_json(folder / "results.json", {"version": 1, "rows": rows, "notes": notes, "failures": dict(failures)})
-    _plot(study, rows, any(fact["simulated"] for fact in facts), folder / "accuracy_speed.png")
-    return table.markdown()
+    notes = (_notes(study, epochs, facts) if facts else []) + failure_notes(failures)
+    report = Report(study.title, any(fact["simulated"] for fact in facts), [n for n in notes if n.startswith("LEAK")])
+    report.parts = {"results": Table(study.title, columns, rows, notes), "accuracy_speed": _plot(study, rows)}
+    if tests := significance_table(by_film, "film", "A film's mAP50 is its mean over the seeds."):
+        report.parts["wilcoxon"] = tests
+    return report
 
 
-def _row(entry: Entry, runs: Sequence[Run]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _row(entry: Entry, runs: Sequence[Run], scores: Sequence[Scores]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The means over the seeds, and what the notes need to know."""
-    scores = [read_scores(run.folder / TEST_FOLDER) for run in runs]
     figures, results = [each.figures() for each in scores], [run.result for run in runs]
     interval, first = map50_interval(scores), results[0]
 
@@ -98,12 +100,12 @@ def _row(entry: Entry, runs: Sequence[Run]) -> tuple[dict[str, Any], dict[str, A
     return row, first | figures[0] | {"method": interval and interval.method}
 
 
-def _notes(study: Study, facts: list[dict[str, Any]]) -> list[str]:
+def _notes(study: Study, epochs: int, facts: list[dict[str, Any]]) -> list[str]:
     first = facts[0]
     kind = "SIMULATED images" if first["simulated"] else "images"
-    protocol = "Equal budgets" if study.protocol == "equal" else "The paper's protocol"
+    protocol = "Equal budgets" if study.protocol == "default" else "The paper's protocol"
     notes = [
-        f"{protocol}: {study.epoch_count} epochs. Each run's last checkpoint is scored, in per cent, on "
+        f"{protocol}: {epochs} epochs. Each run's last checkpoint is scored, in per cent, on "
         f"{first['images']} whole {kind} with {first['defects']} defects (the {first['split']} split).",
         f"FPS is for one tile at a time, NMS included, on {' and '.join(dict.fromkeys(f['device'] for f in facts))}.",
         "Multiply-adds count convolutions and matrix products on one tile, and FLOPs are twice that.",
@@ -119,7 +121,7 @@ def _notes(study: Study, facts: list[dict[str, Any]]) -> list[str]:
     return notes
 
 
-def _plot(study: Study, rows: list[dict[str, Any]], simulated: bool, path: Path) -> None:
+def _plot(study: Study, rows: list[dict[str, Any]]) -> Plot:
     figure = Figure(figsize=(9, 5), layout="constrained")
     axes = figure.subplots()
     for number, row in enumerate(row for row in rows if row.get("mAP50") is not None):
@@ -129,4 +131,4 @@ def _plot(study: Study, rows: list[dict[str, Any]], simulated: bool, path: Path)
     axes.set(xlabel="FPS (tiles a second)", ylabel="mAP50 (%), with its 95% interval")
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    save_figure(figure, study.title, simulated, path)
+    return Plot(study.title, figure)

@@ -1,0 +1,1 @@
+"""Studies of detectors: every model with every seed."""
