@@ -162,6 +162,6 @@ def _tile_folds(
         folds.leak_remark = "leaking split"
         folds.warnings.append(
             f"LEAK: of the {len(test)} test tiles, {copied} ({copied / len(test):.0%}) are copies of training tiles and "
-            f"{related} ({related / len(test):.0%}) share a film with them. Scores are too high for a new film."
+            f"{related} ({related / len(test):.0%}) share a film with them. The scores are too high."
         )
     return folds

@@ -51,7 +51,7 @@ def match_films(source: Dataset, source_kin: Kinship, other: Dataset, other_kin:
             raise UserError(f"Every film of {other.name} is needed for training too, so none is left to score.")
         target = Target(kept, labels, by_film, {index for here, _ in spared for index in here}, notes)
         notes.append(
-            f"The sets share {len(shared)} films. Dropped from the target: {named(dropped)}. "
+            f"Films that the sets share: {len(shared)}. Dropped from the target: {named(dropped)}. "
             f"Dropped from training: {named(spared)}. No scored film gave a shot."
         )
     else:

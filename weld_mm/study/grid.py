@@ -20,6 +20,7 @@ from weld_mm.study.processes import LOG, Worker
 from weld_mm.study.runs import Design, Run, carry_out
 
 Say = Callable[[str], None]
+_SECONDS_TO_START = 10  # a process, for each model
 
 
 def run_study(name_or_path: str | Path, options: StudyOptions, say: Say) -> dict[str, str]:
@@ -73,7 +74,10 @@ def _forecasts(design: Design, runs: list[Run]) -> list[float]:
             return 0
 
     tune_process()
-    seconds = [forecast(run) for run in runs]
+    seconds = [
+        forecast(run) + _SECONDS_TO_START * (number == 0 or run.entry != runs[number - 1].entry)
+        for number, run in enumerate(runs)
+    ]
     torch.cuda.empty_cache()
     return seconds
 

@@ -53,10 +53,12 @@ class Worker:
         except BrokenProcessPool:
             self.stop()
             return "its process was ended, as when memory runs out"
+        except KeyboardInterrupt:
+            for process in set(multiprocessing.active_children()) - self._others:
+                process.kill()
+            raise
 
     def stop(self) -> None:
         if self._pool:
-            for process in set(multiprocessing.active_children()) - self._others:
-                process.kill()
             self._pool.shutdown()
         self._pool = None

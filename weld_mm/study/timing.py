@@ -1,5 +1,6 @@
 """One timer and one memory gauge for every model."""
 
+import os
 import platform
 import time
 from collections.abc import Callable
@@ -49,6 +50,7 @@ def peak_tensor_bytes(work: Callable[[], object]) -> int:
         before = torch.cuda.memory_allocated()
         work()
         return torch.cuda.max_memory_allocated() - before
+    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # it would report on the GPU that it cannot find
     with torch.autograd.profiler.profile(profile_memory=True) as profile:
         work()
     assert profile.kineto_results
