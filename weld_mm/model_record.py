@@ -7,8 +7,9 @@ from msgspec import Meta, Struct
 
 from weld_mm.errors import UserError
 
-RECORD_VERSION = 1
-UNVALIDATED_THRESHOLD = 0.25  # for a detector that has none of its own
+RECORD_VERSION, RECORD_KEY = 1, "weld_mm_record"
+SOUND = "sound"  # the class of a tile without a defect
+UNVALIDATED_THRESHOLD = 0.25  # for a model that has none of its own
 Side = Annotated[int, Meta(ge=32, le=4096)]
 Parsed = TypeVar("Parsed")
 
@@ -67,7 +68,8 @@ class Threshold(Struct, frozen=True):
     """The score from which a call counts, and what that gave on the validation images."""
 
     score: float
-    goal: ThresholdGoal
+    # None for a classifier, whose tile counts as a defect once it is more likely than not to have one.
+    goal: ThresholdGoal | None
     films: int
     total: Counts
     by_class: dict[str, Counts]
@@ -106,6 +108,21 @@ class ModelRecord(Struct, frozen=True, kw_only=True):
     @property
     def seen_digests(self) -> set[str]:
         return {*self.trained_on.digests, *self.inherited_digests}
+
+    @property
+    def defect_classes(self) -> list[str]:
+        return [name for name in self.classes if name != SOUND]
+
+    @property
+    def validated_classes(self) -> list[str]:
+        """Those of which it has found defects on real films that were not related to its training films."""
+        if (
+            not (self.threshold and self.validated_on)
+            or self.validated_on.simulated_images
+            or self.leaking_validation_images
+        ):
+            return []
+        return [name for name, counts in self.threshold.by_class.items() if counts.found and name in self.classes]
 
     @property
     def threshold_score(self) -> float:

@@ -21,9 +21,11 @@ def with_progress(items: Iterable[Item], what: str, total: int | None = None) ->
     return tqdm(items, desc=what, total=total, delay=2, mininterval=1, leave=False, ascii=True)
 
 
-def map_in_threads(work: Callable[[Item], Result], items: Sequence[Item], what: str) -> Iterator[Result]:
+def map_in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], what: str, threads: int = 0
+) -> Iterator[Result]:
     """In order. For work that decodes or filters images, which releases the interpreter's lock."""
     # A few threads only: each may hold a whole film.
-    with ThreadPoolExecutor(min(usable_cores(), 4)) as pool:
+    with ThreadPoolExecutor(threads or min(usable_cores(), 4)) as pool:
         batches = (pool.map(work, items[start : start + 256]) for start in range(0, len(items), 256))
         yield from with_progress(chain.from_iterable(batches), what, len(items))

@@ -9,7 +9,7 @@ from weld_mm.radiograph.levels import scale_levels
 from weld_mm.radiograph.polarity import Polarity
 from weld_mm.radiograph.preparation import prepare, prepared_size
 from weld_mm.radiograph.reading import read_radiographs
-from weld_mm.radiograph.weld_line import weld_band
+from weld_mm.radiograph.weld_line import find_weld_line
 
 FLATTENED = Preprocessing(conditioning="flatten")
 WIDE = film(width=700, height=200)
@@ -38,7 +38,7 @@ def test_the_darkest_pixels_are_not_clipped():
 def test_flattening_removes_the_bead_and_keeps_a_pore():
     levels = scale_levels(film(width=700, height=400, bits=16))
     levels[195:205, 300:310] -= 60
-    for channel in flatten(levels).transpose(2, 0, 1)[1:]:
+    for channel in flatten(levels)[1:]:
         assert abs(channel[200].mean() - channel[380].mean()) < 32 * np.arcsinh(1), "under one grain"
         assert channel[198:202, 303:307].mean() < NEUTRAL - 45
 
@@ -66,8 +66,8 @@ def test_only_images_near_the_input_size_are_resized(size, expected):
 def test_the_weld_line_passes_lead_letters_by():
     pixels = np.roll(film(width=2000, height=400), 60, axis=0)
     pixels[20:70, 300:900] = 255
-    rows, width = weld_band(scale_levels(pixels))
-    assert np.abs(rows - 260).max() < 12 and 50 < width < 130
+    line = find_weld_line(scale_levels(pixels))
+    assert np.abs(line.points[:, 1] - 260).max() < 12 and 50 < line.width < 130
 
 
 @pytest.mark.parametrize(

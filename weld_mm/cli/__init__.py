@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from weld_mm import __version__
-from weld_mm.cli import cost, data, demo, explain, models, study, test, train
+from weld_mm.cli import cost, data, demo, explain, export, inspect, models, study, test, train
 from weld_mm.errors import UserError
 
 
@@ -14,7 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("weld-mm", description="Finds weld defects in X-ray radiographs.")
     parser.add_argument("--version", action="version", version=f"weld_mm {__version__}")
     verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
-    for verb in (demo, train, test, study, explain, data, cost, models):
+    for verb in (demo, train, test, study, explain, export, inspect, data, cost, models):
         verb.add_to(verbs)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the console cannot show must not end the run.

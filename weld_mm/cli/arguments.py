@@ -93,6 +93,17 @@ def add_config_overrides(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_own_modules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", help="for a checkpoint with parts of your own: the config that imports them")
+
+
+def import_own_modules(args: argparse.Namespace) -> None:
+    if args.config:
+        from weld_mm.engine.config import load_config
+
+        load_config(args.config)
+
+
 def config_overrides(args: argparse.Namespace) -> dict[str, Any]:
     from mmengine.config import DictAction
 

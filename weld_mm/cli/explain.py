@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
         from weld_mm.data.inputs import add_labels, find_images
 
         data = parse(arguments.given_data_options(args), DataOptions, "A data option")
-        dataset = find_images(args.paths, data)
+        dataset = find_images(args.paths, data).dataset
 
         from weld_mm.engine.config import load_config
         from weld_mm.engine.hardware import tune_process

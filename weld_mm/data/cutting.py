@@ -24,7 +24,7 @@ from weld_mm.radiograph.levels import scale_levels
 from weld_mm.radiograph.polarity import Polarity
 from weld_mm.radiograph.reading import read_radiograph
 from weld_mm.radiograph.tiling import tile_windows
-from weld_mm.radiograph.weld_line import weld_band
+from weld_mm.radiograph.weld_line import WeldLine, best_weld_line
 
 
 @dataclass(frozen=True)
@@ -154,10 +154,12 @@ def _rows(cells: list[_Cell], pixels: np.ndarray, size: int) -> list[int]:
     if all(cell.y is not None for cell in cells):
         return [cell.y or 0 for cell in cells]
     levels = scale_levels(pixels)
-    centres, bead_width = weld_band(levels)
+    height, width = levels.shape
+    line = best_weld_line(levels, degrees=(0,)) or WeldLine(np.array([[0, height / 2], [width, height / 2]]), height)
+    bead_width = line.width
     tops = []
     for cell in cells:
-        centre = round(centres[cell.x + size // 2])
+        centre = round(np.interp(cell.x + size / 2, *line.points.T))
         top, bottom = max(0, round(centre - bead_width / 2)), round(centre + bead_width / 2) + 1
         if cell.name != SOUND:
             strip = levels[:, cell.x : cell.x + size]

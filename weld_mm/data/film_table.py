@@ -9,7 +9,7 @@ from weld_mm.data.records import Sample
 from weld_mm.data.tables import FILE_COLUMN, Row, read_table, write_table
 from weld_mm.data.vocabulary import spelling
 from weld_mm.errors import UserError
-from weld_mm.radiograph.image import FilmFacts, PixelSize
+from weld_mm.radiograph.image import FilmFacts, PixelSize, Source
 from weld_mm.radiograph.polarity import Polarity
 
 FILM_TABLE_NAME = "films.csv"
@@ -33,7 +33,9 @@ _NO_VALUE = {"-", "n/a", "na", "none", "null", "nan", "?"}
 def given_facts(options: DataOptions) -> FilmFacts:
     """What the options say of every film."""
     size = PixelSize(options.pixel_size, options.pixel_size, "given") if options.pixel_size else None
-    return FilmFacts(size, None if options.polarity == "auto" else Polarity(options.polarity))
+    return FilmFacts(
+        size, None if options.polarity == "auto" else Polarity(options.polarity), thickness_mm=options.thickness
+    )
 
 
 class FilmTable:
@@ -66,6 +68,9 @@ class FilmTable:
                 given = {field.name: getattr(self._rows[key][1], field.name) for field in fields(FilmFacts)}
                 return replace(defaults, **{name: value for name, value in given.items() if value is not None})
         return defaults
+
+    def unused_films(self) -> list[Source]:
+        return [Source(Path(*key), facts=facts) for key, (_, facts) in self._rows.items() if key not in self._used]
 
     def unused_rows(self) -> list[str]:
         return [f"{where}: {'/'.join(key)}" for key, (where, _) in self._rows.items() if key not in self._used]

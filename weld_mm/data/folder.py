@@ -55,7 +55,7 @@ class Folder:
         return [path for path in self.others if path.suffix.lower() not in _TEXT_SUFFIXES | IMAGE_SUFFIXES]
 
     def folders_of(self, path: Path) -> tuple[str, ...]:
-        return path.parts[self._depth : -1]
+        return path.parts[self._depth : -1] if path.parts[: self._depth] == self.root.parts else ()
 
     def place(self, path: Path) -> Place:
         return _place(self.folders_of(path))

@@ -161,7 +161,7 @@ def _tile_folds(
     if related := len(kinship.related_to(set(pool.tolist())).intersection(test)):
         folds.leak_remark = "leaking split"
         folds.warnings.append(
-            f"LEAK: of the {len(test)} test tiles, {copied} ({copied / len(test):.0%}) are copies of training tiles and "
-            f"{related} ({related / len(test):.0%}) share a film with them. The scores are too high."
+            f"LEAK: of the {len(test)} test tiles, {copied} ({copied / len(test):.0%}) are copies of training tiles "
+            f"and {related} ({related / len(test):.0%}) share a film with them. The scores are too high."
         )
     return folds

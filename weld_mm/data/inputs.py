@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -18,10 +18,20 @@ from weld_mm.errors import UserError
 from weld_mm.radiograph.image import Source
 
 
-def find_images(paths: Sequence[Path], options: DataOptions) -> Dataset:
-    """Every frame is in `unlabelled`. Label files are not read, and masks are not taken for radiographs."""
+@dataclass
+class Inputs:
+    # Every readable frame is in its `unlabelled`.
+    dataset: Dataset
+    unreadable: list[tuple[Source, str]] = field(default_factory=list)
+    # Films that a film table lists, and that are not here.
+    absent: list[Source] = field(default_factory=list)
+
+
+def find_images(paths: Sequence[Path], options: DataOptions) -> Inputs:
+    """Label files are not read, and masks are not taken for radiographs."""
     dataset, defaults = Dataset(list(paths)), given_facts(options)
     given_table = FilmTable(Path(options.films)) if options.films else None
+    inputs = Inputs(dataset)
     tables: dict[Path, FilmTable] = {}
     seen: set[Path] = set()
     for path in paths:
@@ -38,19 +48,24 @@ def find_images(paths: Sequence[Path], options: DataOptions) -> Dataset:
         table = given_table or tables.get(own_table)
         new = [image for image in images if image.resolve() not in seen]
         seen.update(image.resolve() for image in new)
-        for image, headers in readable_headers(new, dataset.findings):
+        faults: dict[Path, str] = {}
+        for image, headers in readable_headers(new, dataset.findings, faults):
             film = film_of_tile(image.stem)
             facts = table.facts_for(image, film, defaults) if table else defaults
             dataset.unlabelled += [
                 Sample(Source(image, frame if len(headers) > 1 else None, facts), header, film=film)
                 for frame, header in enumerate(headers)
             ]
+        for image, why in faults.items():
+            facts = table.facts_for(image, film_of_tile(image.stem), defaults) if table else defaults
+            inputs.unreadable.append((Source(image, facts=facts), why))
     for table in [given_table] if given_table else tables.values():
         dataset.findings[Finding.SKIPPED] += table.notes
         dataset.findings[Finding.ORPHANS] += table.unused_rows()
+        inputs.absent += table.unused_films()
     if not (dataset.unlabelled or dataset.findings[Finding.UNREADABLE]):
         raise UserError(f"{dataset.name} holds no radiograph.")
-    return dataset
+    return inputs
 
 
 def add_labels(dataset: Dataset, options: DataOptions) -> None:

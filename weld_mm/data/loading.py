@@ -9,7 +9,7 @@ from weld_mm.data.class_edits import final_names
 from weld_mm.data.film_table import FILM_TABLE_NAME, FilmTable, given_facts
 from weld_mm.data.fitting import fit_defects
 from weld_mm.data.folder import Folder
-from weld_mm.data.formats import w0003
+from weld_mm.data.formats import coco, w0003
 from weld_mm.data.formats.class_lists import is_class_list
 from weld_mm.data.formats.entries import Entry, reading
 from weld_mm.data.naming import film_of_tile, split_of_folders
@@ -30,6 +30,7 @@ def load_dataset(options: DataOptions) -> Dataset:
     findings = dataset.findings
     given_table = FilmTable(Path(options.films)) if options.films else None
     parts = [_Part(root, options, given_table, findings) for root in dataset.roots]
+    dataset.roots = [part.folder.root for part in parts]
     names = final_names((shape.name for part in parts for entry in part.entries for shape in entry.shapes), options)
     for part in parts:
         dataset.formats.append(part.format)
@@ -46,22 +47,30 @@ def load_dataset(options: DataOptions) -> Dataset:
     return dataset
 
 
-def readable_headers(images: list[Path], findings: Findings) -> Iterator[tuple[Path, list[Header]]]:
+def readable_headers(
+    images: list[Path], findings: Findings, faults: dict[Path, str] | None = None
+) -> Iterator[tuple[Path, list[Header]]]:
+    """The others go to `findings`, and the unreadable ones to `faults` too."""
     for path in with_progress(images, "Reading headers"):
         try:
             yield path, read_headers(path)
         except UserError as error:
             findings[Finding.NOT_IMAGES if isinstance(error, NotAnImage) else Finding.UNREADABLE].append(str(error))
+            if faults is not None and not isinstance(error, NotAnImage):
+                faults[path] = str(error)
 
 
 class _Part:
     """One folder of a data set."""
 
     def __init__(self, root: Path, options: DataOptions, table: FilmTable | None, findings: Findings) -> None:
+        # A COCO file on its own, as the report saves it, says where its images are.
+        coco_file = root if root.is_file() and root.suffix.lower() == ".json" else None
+        root = coco.image_root(coco_file) if coco_file else root
         self.folder, self.options, self.findings = Folder(root), options, findings
         own_table = root / FILM_TABLE_NAME
         self.table = table or (FilmTable(own_table) if own_table in self.folder.others else None)
-        self.format, files = recognise(self.folder, options)
+        self.format, files = ("coco", [coco_file]) if coco_file else recognise(self.folder, options)
         self.entries = list(FORMATS[self.format].read(self.folder, files, findings)) if files else []
         self.listed = listed_splits(self.folder, findings)
         self.facts = given_facts(options)

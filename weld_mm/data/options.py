@@ -17,6 +17,7 @@ class DataOptions(Struct, frozen=True, forbid_unknown_fields=True):
     drop: list[str] = []
     unlabelled: Literal["skip", "sound"] = "skip"
     pixel_size: Annotated[float, Meta(gt=0, le=10)] | None = None
+    thickness: Annotated[float, Meta(gt=0, le=1000)] | None = None
     polarity: Literal["auto", "voids-dark", "voids-bright"] = "auto"
     films: str | None = None
     split_file: str | None = None

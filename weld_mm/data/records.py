@@ -65,7 +65,7 @@ FINDING_TITLES = {
     Finding.UNREADABLE: "Unreadable images",
     Finding.BAD_LABELS: "Unusable label files",
     Finding.UNLABELLED: "Images without labels, left out (--unlabelled sound counts them as sound)",
-    Finding.ORPHANS: "Labels without an image",
+    Finding.ORPHANS: "Labels or table rows without an image",
     Finding.SKIPPED: "Skipped labels",
     Finding.CLIPPED: "Labels clipped to their image",
     Finding.NOT_IMAGES: "DICOM files that hold no image",
@@ -79,10 +79,10 @@ class Findings(defaultdict[Finding, list[str]]):
     def __missing__(self, kind: Finding) -> list[str]:
         return self.setdefault(kind, [])
 
-    def describe(self, most: int = 5) -> list[str]:
+    def describe(self, most: int = 5, without_faults: bool = False) -> list[str]:
         lines = []
         for kind, title in FINDING_TITLES.items():
-            if self[kind]:
+            if self[kind] and not (without_faults and kind is Finding.UNREADABLE):
                 lines += [f"{title}: {len(self[kind])}", *listed(self[kind], most)]
         return lines
 

@@ -6,10 +6,11 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from weld_mm.errors import UserError
-from weld_mm.files import read_text, write_text
+from weld_mm.files import atomic_path, read_text
 
 _MILLIMETRES = {
     "": 1.0, "mm": 1.0, "mm/px": 1.0, "mm/pixel": 1.0, "cm": 10.0, "m": 1000.0,
@@ -115,12 +116,11 @@ def _unescaped(cell: str) -> str:
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """For Excel: with a byte order mark, and with no text that it would run as a formula."""
-    out = io.StringIO()
-    csv.writer(out).writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
-        for row in (header, *rows)
-    )
-    write_text(path, "\ufeff" + out.getvalue())
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        csv.writer(file).writerows(
+            [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
+            for row in chain([header], rows)
+        )
 
 
 def number_rows(path: Path) -> list[tuple[str, list[float]]]:

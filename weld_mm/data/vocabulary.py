@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-SOUND = "sound"
+from weld_mm.model_record import SOUND as SOUND
+
 ANY_DEFECT = "defect"  # the class of labels that name none, such as a black and white mask
 
 # From the least severe to the most. A name that is not here ranks with ANY_DEFECT.

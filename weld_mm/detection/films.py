@@ -64,7 +64,8 @@ def prepared_films(
             raise UserError(f"Training needs {needed / 1e9:.1f} GB of free space in {folder.parent} (--work-dir).")
 
         def write(index: int) -> None:
-            np.save(films[index].path, prepare(read_radiograph(samples[index].source), preprocessing, tiling))
+            planes = prepare(read_radiograph(samples[index].source), preprocessing, tiling)
+            np.save(films[index].path, np.stack(planes, axis=-1))
 
         list(map_in_threads(write, range(len(films)), "Preparing films"))
         yield films

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import msgspec
 import torch
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.registry import MODELS, TASK_UTILS
@@ -11,16 +12,16 @@ from mmdet.structures.bbox import bbox_overlaps, get_box_tensor
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
-from torchvision.ops import batched_nms, box_iou, complete_box_iou_loss, nms
+from torchvision.ops import box_iou, complete_box_iou_loss
 
 from weld_mm.detection.losses import LevelErrors
+from weld_mm.radiograph.selection import Selection
 
 YOLOV3_ANCHORS = (
     ((10, 13), (16, 30), (33, 23)),
     ((30, 61), (62, 45), (59, 119)),
     ((116, 90), (156, 198), (373, 326)),
 )
-_TEST_DEFAULTS = {"score_thr": 0.01, "iou_threshold": 0.45, "vote_iou": None, "per_class": False, "max_per_img": None}
 Options = dict[str, Any]
 
 
@@ -33,8 +34,7 @@ class LFYOLOHead(BaseDenseHead):
         anchors: (width, height) in pixels, for each level. They are saved with the weights.
         box_loss: "iou" is the paper's equation 7; "ciou" is what its released model was trained with.
         train_cfg: `assigner`.
-        test_cfg: `score_thr`, `iou_threshold`, `max_per_img`, `per_class` (without it one flaw is one call), and
-            `vote_iou`, from which overlapping candidates are averaged into a call's box.
+        test_cfg: The fields of `Selection`.
     """
 
     anchors: Tensor
@@ -54,10 +54,8 @@ class LFYOLOHead(BaseDenseHead):
         super().__init__(init_cfg)
         if box_loss not in ("ciou", "iou"):
             raise ValueError(f"box_loss is 'ciou' or 'iou', not {box_loss!r}.")
-        if unknown := set(test_cfg or {}) - set(_TEST_DEFAULTS):
-            raise ValueError(f"test_cfg takes {', '.join(_TEST_DEFAULTS)}, not {', '.join(unknown)}.")
         self.num_classes, self.strides, self.box_loss = num_classes, tuple(strides), box_loss
-        self.test_cfg: Options = _TEST_DEFAULTS | dict(test_cfg or {})
+        self.selection = msgspec.convert(dict(test_cfg or {}), Selection)
         self.assigner = TASK_UTILS.build((train_cfg or {}).get("assigner") or {"type": "AnchorRatioAssigner"})
         self.weigh_errors = MODELS.build(loss or {"type": "YOLOMeanLoss"})
         self.register_buffer("anchors", torch.tensor(anchors, dtype=torch.float32))
@@ -81,22 +79,27 @@ class LFYOLOHead(BaseDenseHead):
         return ([level.unflatten(-1, (-1, 5 + self.num_classes)) for level in maps],)
 
     def decode(self, logits: Tensor, level: int, anchor: Tensor, cell: Tensor) -> Tensor:
-        """(N, 4 or more) logits at those anchors and (column, row) cells → (N, 4) boxes."""
-        doubled = 2 * logits[:, :4].float().sigmoid()
-        centres = (doubled[:, :2] - 0.5 + cell) * self.strides[level]
-        half_sizes = doubled[:, 2:] ** 2 * self.anchors[level, anchor] / 2
-        return torch.cat([centres - half_sizes, centres + half_sizes], dim=1)
+        """(…, N, 4 or more) logits at those anchors and (column, row) cells → (…, N, 4) boxes."""
+        doubled = 2 * logits[..., :4].float().sigmoid()
+        centres = (doubled[..., :2] - 0.5 + cell) * self.strides[level]
+        half_sizes = doubled[..., 2:] ** 2 * self.anchors[level, anchor] / 2
+        return torch.cat([centres - half_sizes, centres + half_sizes], dim=-1)
+
+    def candidates(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """Every anchor's box and class scores: (N, anchors, 4) and (N, anchors, classes)."""
+        boxes = []
+        for level, logits in enumerate(maps):
+            places = (torch.arange(count, device=logits.device) for count in logits.shape[1:4])
+            row, column, anchor = (axis.flatten() for axis in torch.meshgrid(*places, indexing="ij"))
+            boxes.append(self.decode(logits.flatten(1, 3), level, anchor, torch.stack([column, row], dim=1)))
+        chances = torch.cat([logits.flatten(1, 3)[..., 4:] for logits in maps], dim=1).float().sigmoid()
+        return torch.cat(boxes, dim=1), chances[..., :1] * chances[..., 1:]
 
     def logit_of(self, maps: Sequence[Tensor], box: Sequence[float], label: int) -> Tensor:
         """The objectness and class logits, summed, of the first image's anchor that best gives that call."""
-        logits, boxes = [], []
-        for level, own in enumerate(maps):
-            row, column, anchor = torch.ones_like(own[0, ..., 0]).nonzero(as_tuple=True)
-            logits.append(own[0].flatten(0, 2))
-            boxes.append(self.decode(logits[-1], level, anchor, torch.stack([column, row], dim=1)))
-        wanted = torch.cat(logits)[:, [4, 5 + label]]
-        overlaps = box_iou(torch.cat(boxes), wanted.new_tensor([box]))[:, 0]
-        return wanted[(wanted.sigmoid().prod(dim=1) * overlaps).argmax()].sum()
+        boxes, scores = self.candidates(maps)
+        best = (box_iou(boxes[0], boxes.new_tensor([box]))[:, 0] * scores[0, :, label]).argmax()
+        return torch.cat([logits[0].flatten(0, 2) for logits in maps])[best, [4, 5 + label]].sum()
 
     def loss_by_feat(
         self,
@@ -134,37 +137,13 @@ class LFYOLOHead(BaseDenseHead):
     def predict_by_feat(
         self, maps: Sequence[Tensor], batch_img_metas: Sequence[Options], rescale: bool = False
     ) -> list[InstanceData]:
-        least = self.test_cfg["score_thr"]
-        candidates = []
-        for level, logits in enumerate(maps):
-            if logits.sum().isnan():
-                raise FloatingPointError("The network's output is not a number, so its weights or input are damaged.")
-            image, row, column, anchor = (logits[..., 4].sigmoid() >= least).nonzero(as_tuple=True)
-            chosen = logits[image, row, column, anchor].float()
-            boxes = self.decode(chosen, level, anchor, torch.stack([column, row], dim=1))
-            candidates.append((image, boxes, chosen[:, 4:5].sigmoid() * chosen[:, 5:].sigmoid()))
-        images, boxes, scores = (torch.cat(parts) for parts in zip(*candidates, strict=True))
-        return [
-            self._select(boxes[images == index], scores[images == index], meta, rescale)
-            for index, meta in enumerate(batch_img_metas)
-        ]
-
-    def _select(self, boxes: Tensor, class_scores: Tensor, meta: Options, rescale: bool) -> InstanceData:
-        options = self.test_cfg
-        wanted = class_scores >= options["score_thr"]
-        if not options["per_class"]:
-            wanted &= class_scores == class_scores.amax(dim=1, keepdim=True)
-        rows, labels = wanted.nonzero(as_tuple=True)
-        height, width = meta["img_shape"][:2]
-        boxes = torch.minimum(boxes[rows].clamp(min=0), boxes.new_tensor([width, height] * 2))
-        scores = class_scores[rows, labels]
-        overlap = options["iou_threshold"]
-        kept = batched_nms(boxes, scores, labels, overlap) if options["per_class"] else nms(boxes, scores, overlap)
-        kept = kept[: options["max_per_img"]]
-        calls = boxes[kept]
-        if options["vote_iou"]:
-            votes = (box_iou(calls, boxes) > options["vote_iou"]) * (labels[kept, None] == labels) * scores**2
-            # A box without area overlaps nothing, not even itself.
-            calls = torch.where(votes.any(dim=1, keepdim=True), votes @ boxes / votes.sum(dim=1, keepdim=True), calls)
-        scale = boxes.new_tensor(meta["scale_factor"]).repeat(2) if rescale else 1
-        return InstanceData(bboxes=calls / scale, scores=scores[kept], labels=labels[kept])
+        results = []
+        all_boxes, all_scores = (each.detach().cpu().numpy() for each in self.candidates(maps))
+        for boxes, scores, meta in zip(all_boxes, all_scores, batch_img_metas, strict=True):
+            calls = self.selection.calls(boxes, scores, *meta["img_shape"][1::-1])
+            scale = tuple(meta["scale_factor"]) * 2 if rescale else 1
+            fields = {"bboxes": calls.boxes / scale, "scores": calls.scores}
+            found = InstanceData(**{name: self.anchors.new_tensor(values) for name, values in fields.items()})
+            found.labels = torch.from_numpy(calls.labels).to(self.anchors.device)
+            results.append(found)
+        return results

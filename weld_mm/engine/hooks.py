@@ -19,6 +19,7 @@ from weld_mm.model_record import ThresholdGoal
 from weld_mm.scoring.plots import plot_training_curves
 from weld_mm.scoring.scores import Scores
 from weld_mm.scoring.thresholds import choose_threshold
+from weld_mm.scoring.tile_scores import TileScores
 
 LAST, BEST = "last.pth", "best.pth"
 _MOST_OVERFLOWS = 20
@@ -95,6 +96,8 @@ class EpochRecordHook(Hook):
             goal = section(runner.cfg, "threshold", ThresholdGoal)
             threshold = choose_threshold(scores.matches, goal, scores.pairing.names)
             runner.record = msgspec.structs.replace(runner.record, threshold=threshold)
+        elif isinstance(scores, TileScores):
+            runner.record = msgspec.structs.replace(runner.record, threshold=scores.threshold())
         self.history[-1] |= {name.rpartition("/")[2]: float(value) for name, value in (metrics or {}).items()}
         *earlier, latest = (
             next((v for k, v in row.items() if k.endswith(("mAP50", "mAP_50", "macro_f1"))), -1) for row in self.history

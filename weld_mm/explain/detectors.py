@@ -61,11 +61,11 @@ class DetectorExplainer:
         """Best first, down to `least_score` or else the model's threshold."""
         record, calls = self.record, self.detector(radiograph)
         calls = calls[calls.scores >= (record.threshold_score if least_score is None else least_score)]
-        pixels = prepare(radiograph, record.preprocessing, record.tiling)
-        sides = np.array(pixels.shape[1::-1])
+        planes = prepare(radiograph, record.preprocessing, record.tiling)
+        sides = np.array(planes[0].shape[::-1])
         scale = np.tile(sides / radiograph.pixels.shape[::-1], 2)
         for box, score, label in zip(calls.boxes, calls.scores.tolist(), calls.labels.tolist(), strict=True):
-            tile, corner = self._tile_around(pixels, (box * scale).reshape(2, 2).mean(axis=0))
+            tile, corner = self._tile_around(planes, (box * scale).reshape(2, 2).mean(axis=0))
             in_tile = (box * scale - np.tile(corner, 2)).clip(0, len(tile)).tolist()
             with recording(self.model, self.layer) as activations:
                 (maps,) = self.model(self._input(tile[None]))
@@ -77,16 +77,16 @@ class DetectorExplainer:
             features = activations()[0].detach().cpu().numpy()
             yield CallExplanation(record.classes[label], score, box.tolist(), in_tile, tile, saliency, features)
 
-    def _tile_around(self, pixels: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        size, sides = self.record.tiling.tile_size, np.array(pixels.shape[1::-1])
+    def _tile_around(self, planes: list[np.ndarray], centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        size, sides = self.record.tiling.tile_size, np.array(planes[0].shape[::-1])
         corner = np.minimum(centre - size / 2, sides - size).clip(min=0).astype(int)
         window = np.concatenate([corner, np.minimum(corner + size, sides)])
-        return cut_tiles(pixels, window[None], size, self.record.preprocessing.pad_value)[0], corner
+        return cut_tiles(planes, window[None], size, self.record.preprocessing.pad_value)[0], corner
 
     def features_of(self, radiograph: Radiograph) -> np.ndarray:
         """The layer's output on the middle of a film."""
-        pixels = prepare(radiograph, self.record.preprocessing, self.record.tiling)
-        tile, _ = self._tile_around(pixels, np.array(pixels.shape[1::-1]) / 2)
+        planes = prepare(radiograph, self.record.preprocessing, self.record.tiling)
+        tile, _ = self._tile_around(planes, np.array(planes[0].shape[::-1]) / 2)
         with recording(self.model, self.layer) as activations:
             self.model(self._input(tile[None]))
         return activations()[0].detach().cpu().numpy()

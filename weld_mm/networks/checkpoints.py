@@ -12,10 +12,8 @@ from torch import Tensor, nn
 
 from weld_mm.errors import UserError
 from weld_mm.files import atomic_path
-from weld_mm.model_record import ModelRecord
+from weld_mm.model_record import RECORD_KEY, ModelRecord
 from weld_mm.networks.descriptions import build_model, require_registered_names, without_initial_weights
-
-RECORD_KEY = "weld_mm_record"
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,11 @@ _BACKGROUND_STEP = 8  # two 5×5 medians at this step ignore anything narrower t
 _LEAST_GRAIN = 0.05
 
 
-def flatten(levels: np.ndarray) -> np.ndarray:
-    """(H, W) levels → (H, W, 3): the grey level, the image less its background, and a band pass."""
-    channels = np.empty((*levels.shape, 3), np.float32)
-    channels[..., 0] = levels
-    channels[..., 1] = _in_grains(_less_background(levels))
-    channels[..., 2] = _in_grains(_band_pass(levels))
-    return channels
+def flatten(levels: np.ndarray) -> list[np.ndarray]:
+    """(H, W) levels → three such planes: the grey level, the image less its background, and a band pass."""
+    # In this order, and in place, a large scan needs no fourth plane.
+    band = _in_grains(_band_pass(levels))
+    return [levels, _in_grains(_less_background(levels)), band]
 
 
 def _shrink(levels: np.ndarray, step: int) -> np.ndarray:
@@ -34,14 +32,14 @@ def _grow(small: np.ndarray, step: int, shape: tuple[int, ...]) -> np.ndarray:
 
 def _less_background(levels: np.ndarray) -> np.ndarray:
     background = cv2.medianBlur(cv2.medianBlur(_shrink(levels, _BACKGROUND_STEP), 5), 5)
-    return levels - _grow(background, _BACKGROUND_STEP, levels.shape)
+    grown = _grow(background, _BACKGROUND_STEP, levels.shape)
+    return np.subtract(levels, grown, out=grown)
 
 
 def _band_pass(levels: np.ndarray) -> np.ndarray:
     """A Gaussian of 1.5 px less one of 6 px. The wide one is computed at half size."""
-    band = cv2.GaussianBlur(levels, (11, 11), 1.5)
-    band -= _grow(cv2.GaussianBlur(_shrink(levels, 2), (19, 19), 3), 2, levels.shape)
-    return band
+    wide = _grow(cv2.GaussianBlur(_shrink(levels, 2), (19, 19), 3), 2, levels.shape)
+    return np.subtract(cv2.GaussianBlur(levels, (11, 11), 1.5), wide, out=wide)
 
 
 def _in_grains(residual: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from weld_mm.radiograph.levels import scale_levels
 from weld_mm.radiograph.polarity import Polarity, polarity_from_bead
 
 
@@ -76,6 +77,13 @@ class Radiograph:
     source: Source
     header: Header
     pixels: np.ndarray
+    # Whether the file's channels differ, which a radiograph's do not.
+    is_coloured: bool = False
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """float32, voids dark, and nearly all from 0 to 255."""
+        return scale_levels(self.pixels, invert=self.polarity is Polarity.VOIDS_BRIGHT)
 
     @property
     def pixel_size(self) -> PixelSize | None:

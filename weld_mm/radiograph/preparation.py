@@ -6,8 +6,6 @@ import numpy as np
 from weld_mm.model_record import Preprocessing, Tiling
 from weld_mm.radiograph.conditioning import flatten
 from weld_mm.radiograph.image import Radiograph
-from weld_mm.radiograph.levels import scale_levels
-from weld_mm.radiograph.polarity import Polarity
 
 
 def prepared_size(width: int, height: int, tiling: Tiling) -> tuple[int, int]:
@@ -18,11 +16,11 @@ def prepared_size(width: int, height: int, tiling: Tiling) -> tuple[int, int]:
     return max(1, round(width * factor)), max(1, round(height * factor))
 
 
-def prepare(radiograph: Radiograph, preprocessing: Preprocessing, tiling: Tiling) -> np.ndarray:
-    """The whole film as float32 (H, W, C), voids dark. C is 1 where the network's three channels are all grey."""
-    levels = scale_levels(radiograph.pixels, invert=radiograph.polarity is Polarity.VOIDS_BRIGHT)
+def prepare(radiograph: Radiograph, preprocessing: Preprocessing, tiling: Tiling) -> list[np.ndarray]:
+    """The whole film as float32 (H, W) planes, voids dark: one where the network's three channels are all grey."""
+    levels = radiograph.levels
     height, width = levels.shape
     size = prepared_size(width, height, tiling)
     if size != (width, height):
         levels = cv2.resize(levels, size, interpolation=cv2.INTER_AREA if size[0] < width else cv2.INTER_LINEAR)
-    return flatten(levels) if preprocessing.conditioning == "flatten" else levels[..., None]
+    return flatten(levels) if preprocessing.conditioning == "flatten" else [levels]

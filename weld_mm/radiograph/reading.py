@@ -12,10 +12,12 @@ import numpy as np
 from weld_mm.errors import UserError
 from weld_mm.radiograph.decoders import MAX_FRAMES, MAX_PIXELS, NotAnImage
 from weld_mm.radiograph.image import FilmFacts, Header, Radiograph, Source
+from weld_mm.radiograph.levels import sample_grid
 from weld_mm.radiograph.orientation import upright_pixels
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".dcm", ".dicom", ".diconde", ".dcn"})
 
+_MOST_COLOUR = 0.6  # between a pixel's channels, each in its own standard deviations
 _DECODER_BY_SIGNATURE = {
     b"\x89PNG": "picture",
     b"\xff\xd8\xff": "picture",
@@ -67,13 +69,14 @@ def radiograph_from_array(pixels: np.ndarray, facts: FilmFacts | None = None) ->
 
 def _radiograph(source: Source, header: Header, pixels: np.ndarray) -> Radiograph:
     with _naming(source.path):
+        is_coloured = _is_coloured(pixels)
         pixels = upright_pixels(_grey(pixels), header.orientation)
     if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
         # Flat-field correction leaves NaN at dead pixels.
         pixels = np.where(finite, pixels, np.median(pixels[finite]) if finite.any() else 0)
     if pixels.min() == pixels.max():
         raise UserError(f"{source} is blank: every pixel has the value {pixels.flat[0]}.")
-    return Radiograph(source, header, pixels)
+    return Radiograph(source, header, pixels, is_coloured)
 
 
 def read_radiographs(path: Path | str, facts: FilmFacts | None = None) -> Iterator[Radiograph]:
@@ -81,6 +84,15 @@ def read_radiographs(path: Path | str, facts: FilmFacts | None = None) -> Iterat
     count = len(read_headers(Path(path)))
     for frame in range(count):
         yield read_radiograph(Source(Path(path), frame if count > 1 else None, facts or FilmFacts()))
+
+
+def _is_coloured(pixels: np.ndarray) -> bool:
+    """Beyond a scanner's or a blue film base's even tint."""
+    if pixels.ndim == 2 or pixels.shape[2] < 3:
+        return False
+    colours = np.nan_to_num(sample_grid(pixels, 20_000)[..., :3].reshape(-1, 3).astype(np.float64))
+    colours = (colours - colours.mean(axis=0)) / (colours.std(axis=0) + 1e-9)
+    return bool(np.percentile(np.ptp(colours, axis=1), 98) > _MOST_COLOUR)
 
 
 def _grey(pixels: np.ndarray) -> np.ndarray:

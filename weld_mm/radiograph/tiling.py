@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 
 from weld_mm.model_record import Preprocessing, Tiling
@@ -37,10 +38,13 @@ def tile_windows(width: int, height: int, size: int, overlap: int) -> np.ndarray
     )
 
 
-def cut_tiles(pixels: np.ndarray, windows: np.ndarray, size: int, pad_value: float) -> np.ndarray:
-    tiles = np.full((len(windows), size, size, 3), pad_value, np.float32)
+def cut_tiles(planes: Sequence[np.ndarray], windows: np.ndarray, size: int, pad_value: float) -> np.ndarray:
+    """(N, size, size, 3), from one plane or three."""
+    tiles = np.empty((len(windows), size, size, 3), np.float32)
     for tile, (x1, y1, x2, y2) in zip(tiles, windows, strict=True):
-        tile[: y2 - y1, : x2 - x1] = pixels[y1:y2, x1:x2]
+        if min(x2 - x1, y2 - y1) < size:
+            tile[:] = pad_value
+        tile[: y2 - y1, : x2 - x1] = cv2.merge([plane[y1:y2, x1:x2] for plane in planes] * (3 // len(planes)))
     return tiles
 
 
@@ -52,15 +56,15 @@ def detect(
     severity: Sequence[int],
 ) -> Calls:
     """The calls on a whole film, in its own pixels, best first. `severity` ranks the model's classes."""
-    pixels = prepare(radiograph, preprocessing, tiling)
-    height, width = pixels.shape[:2]
-    size = tiling.input_size if max(width, height) <= tiling.input_size else tiling.tile_size
+    planes = prepare(radiograph, preprocessing, tiling)
+    height, width = planes[0].shape
+    size = tiling.tile_size
     windows = tile_windows(width, height, size, tiling.overlap)
     batch_size = max(1, _BATCH_PIXELS // size**2)
     per_tile = []
     for start in range(0, len(windows), batch_size):
         batch = windows[start : start + batch_size]
-        for window, calls in zip(batch, predict(cut_tiles(pixels, batch, size, preprocessing.pad_value)), strict=True):
+        for window, calls in zip(batch, predict(cut_tiles(planes, batch, size, preprocessing.pad_value)), strict=True):
             boxes = intersect(calls.boxes + np.tile(window[:2], 2), window)
             per_tile.append(calls.with_boxes(boxes)[box_areas(boxes) > 0])
     calls = stitch(per_tile, windows, severity)

@@ -1,32 +1,133 @@
-"""Finds a weld that runs from the left of a film to its right."""
+"""Finds the weld's centre line: straight or curved, in any direction."""
+
+import math
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from weld_mm.radiograph.polarity import bright_bands
 
-_ROWS, _COLUMNS = 96, 40
+_ROWS, _COLUMNS = 96, 48
+_THUMBNAIL_PIXELS = 200 * 200
+_NARROWEST, _WIDEST = 3, 65  # rows
+_FINER = 6
+_STEEPEST = 3  # rows a column
+_BENDING_COST = 0.02
+_LEAST_CONTRAST = 8  # of the 255 levels, over most of the line
 
 
-def weld_band(levels: np.ndarray) -> tuple[np.ndarray, float]:
-    """The bead's centre row at each column of `levels` (voids dark), and its width in pixels."""
+@dataclass(frozen=True)
+class WeldLine:
+    # (N, 2) pixels, from the film's left edge or, for a steep weld, from its top.
+    points: np.ndarray
+    # The bead's, in pixels.
+    width: float
+    # How far the bead stands above the plate, in levels.
+    contrast: float = math.inf
+
+
+def find_weld_line(levels: np.ndarray) -> WeldLine | None:
+    """In levels with the voids dark. None if no bead stands out along the film."""
+    line = best_weld_line(levels)
+    return line if line and line.contrast >= _LEAST_CONTRAST else None
+
+
+def best_weld_line(levels: np.ndarray, degrees: tuple[int, ...] = (0, 45, 90, -45)) -> WeldLine | None:
+    """The likeliest line near one of those directions, however faint."""
     height, width = levels.shape
-    thumbnail = cv2.resize(levels.clip(0, 255), (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
-    bands = cv2.GaussianBlur(bright_bands(thumbnail, 5, 2 * _ROWS // 3 + 1), (0, 0), sigmaX=1, sigmaY=3)
-    # Every column gets one vote, so that a few bright lead letters cannot outweigh a faint bead.
-    votes = bands / (bands.max(axis=0) + 1e-3)
-    across = np.linspace(-1, 1, _COLUMNS)
-    paths = np.array(
-        [
-            np.clip(row + tilt * across + bow * (across**2 - 1 / 3), 0, _ROWS - 1)
-            for row in range(_ROWS)
-            for tilt in range(-16, 17, 2)
-            for bow in range(-12, 13, 3)
-        ]
-    )
-    columns = np.arange(_COLUMNS)
-    best = paths[votes[paths.round().astype(int), columns].sum(axis=1).argmax()]
-    offsets = np.arange(-_ROWS // 3, _ROWS // 3 + 1)[:, None]
-    profile = np.median(votes[(best.round().astype(int) + offsets).clip(0, _ROWS - 1), columns], axis=1)
-    rows = np.interp(np.arange(width), (columns + 0.5) * width / _COLUMNS, (best + 0.5) * height / _ROWS)
-    return rows, float((profile > profile.max() / 2).sum() * height / _ROWS)
+    step = max(1, math.isqrt(levels.size // (9 * _THUMBNAIL_PIXELS)))
+    factor = min(1, math.sqrt(_THUMBNAIL_PIXELS / levels.size))
+    size = max(2, round(width * factor)), max(2, round(height * factor))
+    thumbnail = cv2.resize(levels[::step, ::step].clip(0, 255), size, interpolation=cv2.INTER_AREA)
+    along_film = 0 if width >= height else 90
+    # No weld crosses a long strip.
+    tried = [angle for angle in degrees if max(size) < 2.5 * min(size) or angle == along_film] or degrees[:1]
+    # A film is nearly always laid along its weld, and a wire or an edge may lie across it.
+    found = [
+        (_trace(thumbnail, angle), (min(size) / max(size)) ** abs(math.sin(math.radians(angle - along_film))))
+        for angle in tried
+    ]
+    lines = [(line.contrast * share * weight, line) for (line, share), weight in found if line]
+    if not lines:
+        return None
+    line, scale = max(lines, key=lambda each: each[0])[1], np.array([width, height]) / size
+    return WeldLine(line.points * scale, line.width * float(scale.mean()), line.contrast)
+
+
+def _trace(thumbnail: np.ndarray, degrees: int) -> tuple[WeldLine | None, float]:
+    """A line in the thumbnail's pixels, and the share of the film's length in that direction that it covers."""
+    size, radians = np.array(thumbnail.shape[::-1]), math.radians(degrees)
+    axes = np.array([[math.cos(radians), -math.sin(radians)], [math.sin(radians), math.cos(radians)]])
+    # From the turned picture's pixel centres to the thumbnail's.
+    steps = axes * (np.abs(axes).T @ size / (_COLUMNS, _ROWS))
+    matrix = np.column_stack([steps, (size - 1) / 2 - steps @ ((_COLUMNS - 1) / 2, (_ROWS - 1) / 2)])
+    flags, shape = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (_COLUMNS, _ROWS)
+    finer = np.column_stack([matrix[:, 0] / _FINER, matrix[:, 1], matrix[:, 2] - matrix[:, 0] * (1 - 1 / _FINER) / 2])
+    turned = cv2.warpAffine(thumbnail, finer, (_COLUMNS * _FINER, _ROWS), None, flags, cv2.BORDER_REPLICATE)
+    # What is bright for only a short way along the weld is a letter or a wire.
+    turned = cv2.morphologyEx(turned, cv2.MORPH_OPEN, np.ones((1, 2 * _FINER + 1), np.uint8))
+    turned = cv2.resize(turned, shape, interpolation=cv2.INTER_AREA)
+    inside = cv2.warpAffine(np.ones_like(thumbnail), matrix, shape, None, flags) > 0.4
+    bands = cv2.medianBlur(bright_bands(turned, _NARROWEST, _WIDEST), 3) * inside
+    smooth = cv2.GaussianBlur(bands, (0, 0), sigmaX=0.7, sigmaY=2)
+    # Every column gets about one vote, so that a few bright lead letters cannot outweigh a faint bead.
+    rows = _best_path(smooth / (smooth.max(axis=0) + _LEAST_CONTRAST))
+    heights = smooth[rows, np.arange(_COLUMNS)]
+    # Where the bead has left the film, the path wanders.
+    columns = np.flatnonzero(heights > 0.3 * np.percentile(heights, 70))
+    if len(columns) < _COLUMNS // 3:
+        return None, 0
+    heights = heights[columns]
+    spans = np.array([_span(smooth[:, column], rows[column]) for column in columns])
+    curve = _robust_curve(columns, spans.mean(axis=1), np.minimum(heights, np.median(heights)) + 1e-3)
+
+    along = np.linspace(-0.5, _COLUMNS - 0.5, 4 * _COLUMNS + 1)
+    # Beyond the bead the line goes straight on.
+    fitted = along.clip(columns[0], columns[-1])
+    inward = fitted - np.sign(along - fitted) * _COLUMNS / 4
+    straight_on = (curve(fitted) - curve(inward)) * np.abs(along - fitted) / (_COLUMNS / 4)
+    points = np.column_stack([along, curve(fitted) + straight_on, np.ones_like(along)]) @ matrix.T + 0.5
+    points = points[((points > -1e-6) & (points < size + 1e-6)).all(axis=1)]
+    if len(points) < 2:
+        return None, 0
+    on_curve = smooth[curve(columns).round().astype(int).clip(0, _ROWS - 1), columns]
+    bead = float(np.median(np.ptp(spans, axis=1) + 1) * np.linalg.norm(steps[:, 1]))
+    return WeldLine(
+        points[np.unique(np.linspace(0, len(points) - 1, 25).astype(int))], bead, float(np.percentile(on_curve, 30))
+    ), len(columns) / _COLUMNS
+
+
+def _best_path(votes: np.ndarray) -> np.ndarray:
+    """A row for each column, by dynamic programming."""
+    moves = np.arange(-_STEEPEST, _STEEPEST + 1)
+    sources = (np.arange(_ROWS)[:, None] + moves).clip(0, _ROWS - 1)
+    totals, came_from = votes[:, 0], []
+    for column in votes.T[1:]:
+        choices = totals[sources] - _BENDING_COST * moves**2
+        came_from.append(sources[np.arange(_ROWS), choices.argmax(axis=1)])
+        totals = choices.max(axis=1) + column
+    path = [int(totals.argmax())]
+    for origins in reversed(came_from):
+        path.append(origins[path[-1]])
+    return np.array(path[::-1])
+
+
+def _span(profile: np.ndarray, row: int) -> tuple[int, int]:
+    """The first and the last row of the band around `row`, at half of its height."""
+    outside = np.flatnonzero(profile < profile[row] / 2)
+    return outside[outside < row].max(initial=-1) + 1, outside[outside > row].min(initial=_ROWS) - 1
+
+
+def _robust_curve(columns: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> Polynomial:
+    """A parabola or, where that plainly misses, as on a tight arc, a quartic."""
+    fits = []
+    for degree in (2, 4):
+        trust = weights
+        for _ in range(4):
+            curve = Polynomial.fit(columns, rows, degree, w=np.sqrt(trust))
+            misses = np.abs(curve(columns) - rows)
+            trust = weights / (1 + (misses / (2 * np.median(misses) + 0.5)) ** 2) ** 2
+        fits.append((float(misses.mean()), curve))
+    return fits[1][1] if fits[1][0] < 0.5 * fits[0][0] else fits[0][1]

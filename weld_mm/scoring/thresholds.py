@@ -44,6 +44,7 @@ def choose_threshold(matches: Matches, goal: ThresholdGoal, classes: Sequence[st
 
 def describe_threshold(threshold: Threshold) -> str:
     goal, total = threshold.goal, threshold.total
+    assert goal
     aims = [f"recall {goal.recall:g}"] if goal.recall else []
     if goal.false_calls_per_film is not None:
         aims.append(f"at most {goal.false_calls_per_film:g} false calls a film")

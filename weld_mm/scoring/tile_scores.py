@@ -17,8 +17,10 @@ from weld_mm.data.tables import write_table
 from weld_mm.data.tile_classes import tile_class
 from weld_mm.data.vocabulary import SOUND, find_class
 from weld_mm.files import write_json
+from weld_mm.model_record import Counts, Threshold
 
 TILE_PREDICTIONS = "predictions.json"
+_MORE_LIKELY_THAN_NOT = 0.5
 _MEASURES = ("precision", "recall", "f1")
 
 
@@ -120,6 +122,24 @@ class TileScores:
             if film:
                 films[film].append(is_right)
         return {film: float(np.mean(own)) for film, own in films.items()}
+
+    def threshold(self) -> Threshold:
+        """What calling every tile that is more likely than not to have a defect gives."""
+        is_defect = np.array([name != SOUND for name in self.names])
+        chances = self.probabilities * is_defect[: len(self.model_classes)]
+        called, has_defect = chances.sum(axis=1) >= _MORE_LIKELY_THAN_NOT, is_defect[self.truth]
+
+        def counts(labelled: np.ndarray, named: np.ndarray) -> Counts:
+            return Counts(
+                int(labelled.sum()), int((labelled & called).sum()), int((named & called & ~has_defect).sum())
+            )
+
+        by_class = {
+            name: counts(self.truth == label, chances.argmax(axis=1) == label)
+            for label, name in enumerate(self.names)
+            if is_defect[label]
+        }
+        return Threshold(_MORE_LIKELY_THAN_NOT, None, len(self.tiles), counts(has_defect, called), by_class)
 
     def figures(self) -> dict[str, Any]:
         """Plain data. Averages are over the classes that have tiles."""

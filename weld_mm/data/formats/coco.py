@@ -57,6 +57,13 @@ def label_files(folder: Folder) -> list[Path]:
     return files_with_keys(folder, "images", "annotations", "categories")
 
 
+def image_root(path: Path) -> Path:
+    """The folder that the file names in its `info`, if that is here; else its own."""
+    info = read_json(path, _File, "COCO").info
+    named = info.get("image_root") if isinstance(info, dict) else None
+    return Path(named) if isinstance(named, str) and Path(named).is_dir() else path.parent
+
+
 def read(folder: Folder, files: list[Path], findings: Findings) -> Iterator[Entry]:
     for path in files:
         with reading(path, findings):

@@ -49,6 +49,6 @@ def train_and_test(data: RunData, amp: bool, config_file: Path) -> dict[str, Any
 
 def _timed_tiles(source: Source, record: ModelRecord) -> np.ndarray:
     """Tiles of the data, since the time that NMS takes depends on what is in them."""
-    pixels, size = prepare(read_radiograph(source), record.preprocessing, record.tiling), record.tiling.input_size
-    windows = np.resize(tile_windows(pixels.shape[1], len(pixels), size, 0), (_TIMED_TILES, 4))
-    return cut_tiles(pixels, windows, size, record.preprocessing.pad_value)
+    planes, size = prepare(read_radiograph(source), record.preprocessing, record.tiling), record.tiling.input_size
+    windows = np.resize(tile_windows(planes[0].shape[1], len(planes[0]), size, 0), (_TIMED_TILES, 4))
+    return cut_tiles(planes, windows, size, record.preprocessing.pad_value)

@@ -1,0 +1,1 @@
+"""Writes a checkpoint as an ONNX file that inspection runs without torch."""

@@ -1,0 +1,105 @@
+"""Finds an indication's shape inside its box, and measures along it."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from weld_mm.radiograph.geometry import corners
+
+_EDGE = 3  # px; an indication this near the film's edge may go on beyond it
+_DEPTH_SHARE = 0.35  # of the deepest part, at which the outline is drawn; a round pore then shows 94% of its diameter
+_WIDEST = 151  # px
+_LEAST_COVER = 0.6  # of the box's longer side, below which the shape is taken to have been lost in the grain
+_SLENDER = 3
+_MOST_PIECES = 24
+
+
+@dataclass(frozen=True)
+class Shape:
+    outline: np.ndarray
+    length: float
+    width: float
+    is_cut: bool
+
+
+def measure(levels: np.ndarray, box: np.ndarray, scale: np.ndarray, look: bool = True) -> Shape:
+    """`scale` is a pixel's width and height in the unit wanted. Where no shape shows, the box is measured."""
+    sides, size = box[2:] - box[:2], np.array(levels.shape[::-1])
+    is_cut = bool((box[:2] <= _EDGE).any() or (box[2:] >= size - _EDGE).any())
+    pixels = _pixels_of(levels, box) if look else np.zeros((0, 2), int)
+    if not len(pixels) or np.ptp(pixels[:, sides.argmax()]) + 1 < _LEAST_COVER * sides.max():
+        short, long = np.sort(sides * scale).tolist()
+        # A slender one may run from corner to corner, and must not be made shorter than it is.
+        return Shape(corners(tuple(box)), math.hypot(short, long) if long > 2 * short else long, short, is_cut)
+    is_cut |= bool((pixels == 0).any() or (pixels == size - 1).any())
+    return Shape(*_along_itself(pixels + 0.5, scale), is_cut)
+
+
+def _pixels_of(levels: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """(N, 2) columns and rows of the void, or of the dense inclusion, that fills the box."""
+    short, size = float((box[2:] - box[:2]).min()), levels.shape[::-1]
+    reach = min(2 * round(0.7 * short) + 7, _WIDEST)
+
+    def grown(margin: float) -> np.ndarray:
+        return np.concatenate([np.floor(box[:2] - margin), np.ceil(box[2:] + margin)]).clip(0, size * 2).astype(int)
+
+    around, inner = grown(reach * 0.7), grown(min(2 + 0.15 * short, 8))
+    x1, y1, x2, y2 = inner - np.tile(around[:2], 2)
+    if x1 >= x2 or y1 >= y2:
+        return np.zeros((0, 2), int)
+    patch = cv2.GaussianBlur(
+        levels[around[1] : around[3], around[0] : around[2]], (0, 0), np.clip(short / 14, 0.8, 1.5)
+    )
+    # The grain's peaks would lift the background, so it is taken from a smoother copy.
+    smooth, kernel = cv2.blur(patch, (5, 5)), np.ones((reach, reach), np.uint8)
+    dark = (cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, kernel) - patch)[y1:y2, x1:x2]
+    # Within the box's own reach, since a bead is bright too.
+    bright = patch - cv2.morphologyEx(smooth, cv2.MORPH_OPEN, kernel)
+    bright = (bright - np.percentile(bright, 85))[y1:y2, x1:x2]
+    depth = bright if bright.max() > 2 * dark.max() else dark
+    floor = max(float(np.percentile(depth, 10)), 0)
+    peak = float(np.percentile(depth.max(axis=int(depth.shape[0] > depth.shape[1])), 80))
+    if peak <= floor:
+        return np.zeros((0, 2), int)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(
+        (depth > floor + _DEPTH_SHARE * (peak - floor)).astype(np.uint8)
+    )
+    # A crack may show in pieces; specks of grain are not among them.
+    is_kept = stats[:, cv2.CC_STAT_AREA] >= 0.15 * stats[1:, cv2.CC_STAT_AREA].max()
+    is_kept[0] = False
+    return np.argwhere(is_kept[labels])[:, ::-1] + inner[:2]
+
+
+def _along_itself(centres: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """The outline in pixels, and the length and the width, of the pixels with those centres."""
+    points, pixel = centres * scale, float(scale.mean())
+    middle = points.mean(axis=0)
+    axes = np.linalg.eigh((points - middle).T @ (points - middle))[1][:, ::-1]
+    along, across = ((points - middle) @ axes).T
+    extent = np.ptp(along) + pixel
+    # Area over extent is the mean width of a line, however it bends.
+    pieces = min(int(extent / max(_SLENDER * len(points) * scale.prod() / extent, 8 * pixel)), _MOST_PIECES)
+    if pieces < 2:
+        hull = cv2.convexHull(
+            np.concatenate([centres + corner for corner in corners((-0.5, -0.5, 0.5, 0.5))]).astype(np.float32)
+        )
+        return cv2.approxPolyDP(hull, 0.4, True)[:, 0].astype(np.float64), float(extent), float(np.ptp(across) + pixel)
+
+    piece_of = ((along - along.min()) / extent * pieces).astype(int)
+    parts = [piece_of == piece for piece in np.unique(piece_of)]
+    spine = np.array([(np.median(along[part]), np.median(across[part])) for part in parts])
+    ends = np.array([along.min() - pixel / 2, along.max() + pixel / 2])
+    slopes = np.gradient(spine[:, 1], spine[:, 0])
+    tips = np.column_stack([ends, spine[[0, -1], 1] + slopes[[0, -1]] * (ends - spine[[0, -1], 0])])
+    spine, slopes = np.concatenate([tips[:1], spine, tips[1:]]), np.concatenate([slopes[:1], slopes, slopes[-1:]])
+    lengths = [
+        (np.ptp(along[part]) + pixel / 2) * math.hypot(1, slope)
+        for part, slope in zip(parts, slopes[1:-1], strict=True)
+    ]
+    widths = np.array([part.sum() for part in parts]) * scale.prod() / lengths
+    sideways = np.column_stack([-slopes, np.ones_like(slopes)]) / np.hypot(1, slopes)[:, None]
+    sideways *= np.concatenate([widths[:1], widths, widths[-1:]])[:, None] / 2
+    outline = (np.concatenate([spine + sideways, (spine - sideways)[::-1]]) @ axes.T + middle) / scale
+    return outline, float(np.linalg.norm(np.diff(spine, axis=0), axis=1).sum()), float(widths.max())

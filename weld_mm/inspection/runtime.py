@@ -1,0 +1,75 @@
+"""Runs an exported model in OpenVINO."""
+
+import json
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+
+from weld_mm.errors import UserError
+from weld_mm.model_record import RECORD_KEY, ModelRecord
+from weld_mm.progress import usable_cores
+
+EXPORT_VERSION, EXPORT_VERSION_KEY = 1, "weld_mm_export_version"
+Result = TypeVar("Result")
+_CONVERTER = "openvino.tools.ovc"
+
+
+def _openvino() -> ModuleType:
+    """Without its converter, which reports to its makers as soon as it is imported."""
+    if "openvino" in sys.modules:
+        return sys.modules["openvino"]
+    sys.modules[_CONVERTER] = None  # type: ignore[assignment]
+    try:
+        return import_module("openvino")
+    finally:
+        del sys.modules[_CONVERTER]
+
+
+class ExportedNetwork:
+    """Takes one tile at a time on each core, which is quicker than sharing a tile among them."""
+
+    def __init__(self, content: bytes, origin: Path, exact: bool = False) -> None:
+        """`exact` is float32 on the CPU. Otherwise a GPU is used if OpenVINO has one, or the CPU's bfloat16."""
+        core = _openvino().Core()
+        try:
+            network = core.read_model(content)
+            version, record = (
+                json.loads(network.get_rt_info(["framework", key]).astype(str))
+                for key in (EXPORT_VERSION_KEY, RECORD_KEY)
+            )
+        except (RuntimeError, ValueError):
+            raise UserError(f"{origin} is damaged, or is not a model that `weld-mm export` wrote.") from None
+        if version != EXPORT_VERSION:
+            raise UserError(f"{origin} was written by a newer weld_mm (export version {version}). Upgrade weld_mm.")
+        self.record = ModelRecord.from_plain(record, str(origin))
+        self._requests, self._pool = threading.local(), ThreadPoolExecutor(usable_cores())
+        # Meanwhile the first films are read.
+        self._compiled = self._pool.submit(_compile, core, network, exact)
+
+    def map(self, tiles: np.ndarray, finish: Callable[..., Result]) -> list[Result]:
+        """`finish` takes the network's outputs for one tile."""
+        compiled = self._compiled.result()
+
+        def run(tile: np.ndarray) -> Result:
+            if not hasattr(self._requests, "own"):
+                self._requests.own = compiled.create_infer_request()
+            return finish(*(output[0] for output in self._requests.own.infer(tile[None], share_inputs=True).values()))
+
+        return list(self._pool.map(run, tiles))
+
+
+def _compile(core: Any, network: Any, exact: bool) -> Any:
+    settings = {"INFERENCE_PRECISION_HINT": "f32"}
+    if not exact and any(device.startswith("GPU") for device in core.available_devices):
+        return core.compile_model(network, "GPU", settings | {"PERFORMANCE_HINT": "THROUGHPUT"})
+    if not exact and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        settings["INFERENCE_PRECISION_HINT"] = "bf16"
+    threads = {"NUM_STREAMS": str(usable_cores()), "INFERENCE_NUM_THREADS": str(usable_cores())}
+    return core.compile_model(network, "CPU", settings | threads | {"ENABLE_CPU_PINNING": "NO"})
