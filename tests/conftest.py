@@ -54,6 +54,49 @@ def tiny_config(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiles(tmp_path_factory):
+    from tests.generated import write_tiles
+
+    return write_tiles(tmp_path_factory.mktemp("tiles"), [f"film{number}" for number in range(12)], per_class=4)
+
+
+@pytest.fixture(scope="session")
+def tiny_classifier(tmp_path_factory):
+    path = tmp_path_factory.mktemp("configs") / "tiny_vgg.py"
+    path.write_text(
+        '_base_ = "weld_mm::weldvgg_224.py"\n'
+        'neck = dict(type="GlobalAveragePooling")\n'
+        "model = dict(backbone=dict(channels=(8, 16)), neck=neck, head=dict(mid_channels=[32], dropout_rate=0.1))\n"
+        "tiling = dict(input_size=48)\n"
+        "train_dataloader = dict(batch_size=8)\n"
+        "optim_wrapper = dict(optimizer=dict(lr=0.003))\n"
+        "train_cfg = dict(max_epochs=12, val_interval=3)\n",
+        encoding="utf-8",
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def classifier(tmp_path_factory, tiny_classifier, tiles):
+    """The best checkpoint of a tiny classifier that has learnt `tiles`."""
+    from weld_mm.cli import main
+
+    work_dir = tmp_path_factory.mktemp("classifier")
+    assert (
+        main(["train", str(tiny_classifier), "--data", str(tiles), "--work-dir", str(work_dir), "--epochs", "24"]) == 0
+    )
+    return work_dir / "best.pth"
+
+
+@pytest.fixture(scope="session")
+def exported(trained):
+    from weld_mm.cli import main
+
+    assert main(["export", str(trained), "--out", str(trained.with_name("tiny.onnx"))]) == 0
+    return trained.with_name("tiny.onnx")
+
+
+@pytest.fixture(scope="session")
 def trained(tmp_path_factory, tiny_config, films):
     """The last checkpoint of a tiny model that has learnt `films`."""
     from weld_mm.cli import main

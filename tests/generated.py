@@ -81,6 +81,27 @@ def save_dicom(path, dataset):
     return path
 
 
+def spotted_tile(seed, name, side=48):
+    """Its pixels, and its defect's box. Every tile has a white mark, which stands out more than a defect."""
+    rng, pixels = np.random.default_rng(seed), film(seed, side, side) // 2 + 30
+    left, top = rng.integers(side - 6, size=2)
+    pixels[top : top + 6, left : left + 6] = 255
+    width, height = {"crack": (side // 2, 3), "porosity": (8, 8), "sound": (0, 0)}[name]
+    x, y = rng.integers(2, side - width - 2), rng.integers(2, side - height - 2)
+    pixels[y : y + height, x : x + width] //= 5
+    return pixels, (x, y, x + width, y + height)
+
+
+def write_tiles(folder, film_names, per_class=3, seed=0):
+    """Class folders, with tiles of every class from every film."""
+    for number, name in enumerate(film_names):
+        for label, kind in enumerate(("crack", "porosity", "sound")):
+            for place in range(per_class):
+                pixels, _ = spotted_tile([seed, number, label, place], kind)
+                save(folder / kind / f"{name}_x{label}_y{place}.png", pixels)
+    return folder
+
+
 def write_spotted_films(folder, counts, classes=("pore", "crack"), size=(192, 64)):
     for side, (split, count) in enumerate(counts.items()):
         images = {}

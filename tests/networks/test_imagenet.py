@@ -15,12 +15,14 @@ from weld_mm.networks.imagenet import load_in_order
         ("retinanet_r50", -1, lambda net, x: net.forward_features(x)),
         ("yolov3_mobilenetv2", -1, lambda net, x: net.blocks(net.bn1(net.conv_stem(x)))),
         ("ssd300_mobilenetv2", -1, lambda net, x: net.forward_features(x)),
+        ("mobilenet_v3_imagenet_224", -1, lambda net, x: net.forward_features(x)),
         ("ssd300_vgg16", 0, lambda net, x: net.features[:23](x)),
         ("yolov3_darknet53", -1, lambda net, x: net.forward_features(x)),
     ],
 )
 def test_timms_weights_give_timms_features(config, level, features):
     backbone_config = load_config(config).to_dict()["model"]["backbone"]
+    backbone_config["_scope_"] = load_config(config).default_scope
     name = backbone_config.pop("init_cfg")["name"]
     reference, backbone = timm.create_model(name, num_classes=0), build_model(backbone_config, config)
     pairs = [

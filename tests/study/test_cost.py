@@ -52,6 +52,14 @@ def test_lf_yolo_against_the_released_model(cli):
         assert row["input_size"] == int(name[-3:])
 
 
+def test_the_classifiers_against_the_paper(cli):
+    rows = costs(cli, ["weldvgg_224", "mobilenet_v3_224", *(CONFIG_DIR / "weldvgg_ablations").glob("*.py")])
+    assert (rows["weldvgg_224"]["params"], rows["mobilenet_v3_224"]["params"]) == (56_198_468, 1_521_956)
+    assert rows["weldvgg_224"]["macs"] == pytest.approx(10.31e9, rel=0.001)
+    assert rows["weldvgg_grayscale"]["params"] == 56_198_468 - 2 * 9 * 64 and rows["weldvgg_192"]["input_size"] == 192
+    assert len(rows) == 8
+
+
 def test_the_baselines_are_table_three_and_download_nothing(cli, monkeypatch):
     monkeypatch.setattr("timm.create_model", None)
     rows = costs(cli, (CONFIG_DIR / "baselines").glob("*.py"))

@@ -6,8 +6,9 @@ import pytest
 from tests.generated import write
 from weld_mm.data.tables import read_table
 from weld_mm.engine.config import load_config, section
-from weld_mm.study import grid
-from weld_mm.study.plan import Study, entry_config
+from weld_mm.study.detectors.design import entry_config
+from weld_mm.study.plan import Study
+from weld_mm.study.processes import Worker
 from weld_mm.study.tables import Table
 from weld_mm.zoo import CONFIG_DIR
 
@@ -19,17 +20,20 @@ def test_a_study_survives_a_failed_run_and_resumes(cli, tiny_config, films, tmp_
     command = ["study", study, "--data", films, "--work-dir", tmp_path / "out"]
     assert "Expect about" in cli(*command, status=1).out
     results = json.loads((tmp_path / "out" / "results.json").read_text("utf-8"))
-    broken, tiny = results["rows"]
+    broken, tiny = results["tables"]["results"]["rows"]
     assert "depth" in results["failures"]["broken, seed 0"] and "failed" in broken["Remark"]
     scores = json.loads((tmp_path / "out" / "tiny" / "seed_0" / "test" / "scores.json").read_text("utf-8"))
     assert tiny["mAP50"] == pytest.approx(100 * scores["mAP50"]) and tiny["mAP50"] > 30
     assert tiny["95% from"] <= tiny["mAP50"] <= tiny["95% to"]
     assert (tiny["ImageNet"], tiny["Input (px)"], tiny["Paper's mAP50"]) == ("no", 64, 12.5)
     assert tiny["FLOPs (G)"] == pytest.approx(2 * tiny["Multiply-adds (G)"]) and {"AP50 crack", "AP50 pore"} < set(tiny)
-    assert all((tmp_path / "out" / name).is_file() for name in ("results.md", "results.tex", "accuracy_speed.png"))
+    assert all(
+        (tmp_path / "out" / name).is_file()
+        for name in ("results.md", "results.tex", "accuracy_speed.png", "report.html")
+    )
 
     started = []
-    monkeypatch.setattr(grid, "run_apart", lambda module, folder: started.append(folder.name) or "stopped")
+    monkeypatch.setattr(Worker, "run", lambda self, work, folder: started.append(folder.name) or "stopped")
     cli(*command, "--only", "tiny")
     table = read_table(tmp_path / "out" / "results.csv", {"file": ["model"], "score": ["map50"]})
     assert not started and table.rows[0].number("score") == pytest.approx(tiny["mAP50"])
@@ -68,6 +72,7 @@ def test_a_name_stays_text_in_every_table(tmp_path):
     )
     assert r"| =a\|\<b\>\\input{x}\_1 | -1.2 |" in (tmp_path / "t.md").read_text("utf-8")
     assert r"\textbackslash{}input\{x\}\_1 & -1.2" in (tmp_path / "t.tex").read_text("utf-8")
+    assert "=a|&lt;b&gt;" in Table("T", {"Model": ""}, [{"Model": "=a|<b>"}], []).html()
     assert list(csv.reader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines()))[1] == [
         r"'=a|<b>\input{x}_1",
         "-1.25",

@@ -41,8 +41,8 @@ def run(args: argparse.Namespace) -> int:
         if args.model.suffix.lower() in (".pth", ".pt"):
             try:
                 from weld_mm.engine.inspecting import model_of_checkpoint
-            except ModuleNotFoundError as error:
-                raise UserError(f"A checkpoint needs {error.name}. Export it where that is installed.") from None
+            except ModuleNotFoundError as absent:
+                raise UserError(f"A checkpoint needs {absent.name}. Export it where that is installed.") from None
             arguments.import_own_modules(args)
             model = model_of_checkpoint(args.model)
         else:

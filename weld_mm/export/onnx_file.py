@@ -86,7 +86,7 @@ def _onnx_bytes(model: Any, record: ModelRecord) -> bytes:
     # The exporter notes the Python file and line of each node, which would give away this machine's folders.
     for part in (proto.graph, *proto.graph.node, *proto.graph.value_info, *proto.graph.input, *proto.graph.output):
         del part.metadata_props[:]
-    plain = record.to_plain() | {"data": {}}
+    plain: dict[str, Any] = record.to_plain() | {"data": {}}
     for key, value in ((EXPORT_VERSION_KEY, EXPORT_VERSION), (RECORD_KEY, plain)):
         proto.metadata_props.add(key=key, value=json.dumps(value))
     return proto.SerializeToString()

@@ -75,11 +75,11 @@ def film_of(
     indications = []
     for name, box, score in zip(names, boxes, scores, strict=True):
         shape = measure(radiograph.levels, box, scale, look=are_sized)
-        sizes = (round(shape.length, 3), round(shape.width, 3)) if are_sized else (None, None)
+        length, across = (round(shape.length, 3), round(shape.width, 3)) if are_sized else (None, None)
         span = along_weld(line, shape.outline, scale) if line else None
         x1, y1, x2, y2 = box.round(2).tolist()
         indications.append(
-            Indication(name, score, (x1, y1, x2, y2), _points(shape.outline), *sizes, shape.is_cut, span)
+            Indication(name, score, (x1, y1, x2, y2), _points(shape.outline), length, across, shape.is_cut, span)
         )
     return Film(
         source=str(radiograph.source.path),
@@ -87,10 +87,10 @@ def film_of(
         facts=radiograph.source.facts,
         size=(width, height),
         polarity=f"{radiograph.polarity} ({radiograph.polarity_source})",
-        scale=size and (size.x, size.y),
+        scale=(size.x, size.y) if size else None,
         scale_note=str(size or "unknown"),
         unit="px" if not size else "mm" if size.at_object else "mm at the detector",
-        weld_line=line and _points(line.points),
+        weld_line=_points(line.points) if line else None,
         indications=indications,
         doubts=faults_of(radiograph, line),
     )

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.polynomial import polynomial
 
 from weld_mm.radiograph.geometry import corners
 
 _EDGE = 3  # px; an indication this near the film's edge may go on beyond it
 _DEPTH_SHARE = 0.35  # of the deepest part, at which the outline is drawn; a round pore then shows 94% of its diameter
-_WIDEST = 151  # px
+_WIDEST, _RIM = 151, 4  # px
 _LEAST_COVER = 0.6  # of the box's longer side, below which the shape is taken to have been lost in the grain
 _SLENDER = 3
 _MOST_PIECES = 24
+_QUADRATIC = np.add.outer(range(3), range(3)) <= 2
 
 
 @dataclass(frozen=True)
@@ -39,26 +41,26 @@ def measure(levels: np.ndarray, box: np.ndarray, scale: np.ndarray, look: bool =
 
 def _pixels_of(levels: np.ndarray, box: np.ndarray) -> np.ndarray:
     """(N, 2) columns and rows of the void, or of the dense inclusion, that fills the box."""
-    short, size = float((box[2:] - box[:2]).min()), levels.shape[::-1]
-    reach = min(2 * round(0.7 * short) + 7, _WIDEST)
+    (short, long), size = np.sort(box[2:] - box[:2]).tolist(), levels.shape[::-1]
+    is_compact = long < min(2.5 * short, _WIDEST)
+    margin, reach = min(2 + 0.15 * short, 8), min(2 * round(0.7 * short) + 7, _WIDEST)
 
-    def grown(margin: float) -> np.ndarray:
-        return np.concatenate([np.floor(box[:2] - margin), np.ceil(box[2:] + margin)]).clip(0, size * 2).astype(int)
+    def grown(by: float) -> np.ndarray:
+        return np.concatenate([np.floor(box[:2] - by), np.ceil(box[2:] + by)]).clip(0, size * 2).astype(int)
 
-    around, inner = grown(reach * 0.7), grown(min(2 + 0.15 * short, 8))
+    around, inner = grown(margin + _RIM if is_compact else reach * 0.7), grown(margin)
     x1, y1, x2, y2 = inner - np.tile(around[:2], 2)
     if x1 >= x2 or y1 >= y2:
         return np.zeros((0, 2), int)
-    patch = cv2.GaussianBlur(
-        levels[around[1] : around[3], around[0] : around[2]], (0, 0), np.clip(short / 14, 0.8, 1.5)
-    )
-    # The grain's peaks would lift the background, so it is taken from a smoother copy.
-    smooth, kernel = cv2.blur(patch, (5, 5)), np.ones((reach, reach), np.uint8)
-    dark = (cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, kernel) - patch)[y1:y2, x1:x2]
-    # Within the box's own reach, since a bead is bright too.
-    bright = patch - cv2.morphologyEx(smooth, cv2.MORPH_OPEN, kernel)
-    bright = (bright - np.percentile(bright, 85))[y1:y2, x1:x2]
-    depth = bright if bright.max() > 2 * dark.max() else dark
+    patch = levels[around[1] : around[3], around[0] : around[2]]
+    patch = cv2.GaussianBlur(patch, (0, 0), np.clip(short / 14, 0.8, 1.5))
+    if is_compact:
+        dark = (_surface_through_rim(patch) - patch)[y1:y2, x1:x2]
+        depth = -dark if -dark.min() > 2 * dark.max() else dark
+    else:
+        # The grain's peaks would lift the background, so it is taken from a smoother copy.
+        closed = cv2.morphologyEx(cv2.blur(patch, (5, 5)), cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
+        depth = (closed - patch)[y1:y2, x1:x2]
     floor = max(float(np.percentile(depth, 10)), 0)
     peak = float(np.percentile(depth.max(axis=int(depth.shape[0] > depth.shape[1])), 80))
     if peak <= floor:
@@ -70,6 +72,17 @@ def _pixels_of(levels: np.ndarray, box: np.ndarray) -> np.ndarray:
     is_kept = stats[:, cv2.CC_STAT_AREA] >= 0.15 * stats[1:, cv2.CC_STAT_AREA].max()
     is_kept[0] = False
     return np.argwhere(is_kept[labels])[:, ::-1] + inner[:2]
+
+
+def _surface_through_rim(patch: np.ndarray) -> np.ndarray:
+    """A quadratic one, since on a bead's flank a void's rim is not level."""
+    rows, columns = (np.linspace(-1, 1, side) for side in patch.shape)
+    is_rim = np.ones(patch.shape, bool)
+    is_rim[_RIM:-_RIM, _RIM:-_RIM] = False
+    y, x = np.nonzero(is_rim)
+    terms = polynomial.polyvander2d(rows[y], columns[x], (2, 2)) * _QUADRATIC.ravel()
+    factors = np.linalg.lstsq(terms.T @ terms, terms.T @ patch[y, x], rcond=1e-6)[0].reshape(3, 3)
+    return polynomial.polyvander(rows, 2) @ factors @ polynomial.polyvander(columns, 2).T
 
 
 def _along_itself(centres: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, float, float]:

@@ -84,15 +84,17 @@ function strokePath(context, points, colour, dashes = []) {
   context.beginPath();
   points.forEach((point) => context.lineTo(...toScreen(point)));
   context.setLineDash(dashes);
-  context.strokeStyle = colour;
-  context.stroke();
+  // Over a dark edge, so that it shows on a bright bead too.
+  const width = context.lineWidth;
+  Object.assign(context, { strokeStyle: "#00000060", lineWidth: width + 2 }).stroke();
+  Object.assign(context, { strokeStyle: colour, lineWidth: width }).stroke();
 }
 
 const cornersOf = ([x1, y1, x2, y2]) => [[x1, y1], [x2, y1], [x2, y2], [x1, y2]];
 const closed = (points) => [...points, points[0]];
 
 function drawMarks(context) {
-  if (view.line) strokePath(context, view.line, COLOURS.line, [2, 10]);
+  if (view.line) strokePath(context, view.line, COLOURS.line, [8, 12]);
   context.font = "12px system-ui";
   for (const mark of view.marks) {
     const [isChosen, colour] = [mark.number === view.chosen, COLOURS[mark.state]];
@@ -100,8 +102,11 @@ function drawMarks(context) {
     context.fillStyle = colour;
     context.lineWidth = isChosen ? 2 : 1;
     strokePath(context, closed(cornersOf(mark.box)), colour, mark.state === "rejected" ? [3, 3] : []);
+    context.setLineDash([]);
+    const label = isChosen ? `${mark.number + 1} ${mark.name}` : mark.number + 1;
+    Object.assign(context, { strokeStyle: "#000000a0", lineWidth: 3 }).strokeText(label, left, top - 6);
+    context.fillText(label, left, top - 6);
     context.lineWidth = 1;
-    context.fillText(isChosen ? `${mark.number + 1} ${mark.name}` : mark.number + 1, left, top - 6);
     if (!isChosen) continue;
     if (mark.outline) strokePath(context, closed(mark.outline), "#ffffff90");
     for (const [x, y] of cornersOf(mark.box).map(toScreen)) context.fillRect(x - 3, y - 3, 6, 6);
@@ -121,10 +126,9 @@ const fitFilm = () => (view.film.error ? redraw() : lookAt([0, 0, ...view.film.s
 
 function applyWindow() {
   const [level, width] = ["level", "window"].map((id) => byId(id).valueAsNumber);
-  // CSS clips after each filter. This pair maps the window's ends to black and white, and clips nothing between.
-  const [low, high] = [level - width / 2, level + width / 2];
-  const [brighten, isLight] = [(middle) => `brightness(${0.5 / middle}) contrast(${(2 * middle) / (high - low)})`, level > 0.5];
-  byId("picture").style.filter = isLight ? brighten(level) : `invert(1) ${brighten(1 - level)} invert(1)`;
+  // CSS clips after each filter. On a light level this pair clips nothing inside the window; a dark one is inverted.
+  const around = (middle) => `brightness(${0.5 / middle}) contrast(${(2 * middle) / width})`;
+  byId("picture").style.filter = level > 0.5 ? around(level) : `invert(1) ${around(1 - level)} invert(1)`;
 }
 
 byId("view").addEventListener("wheel", (event) => {
