@@ -74,9 +74,8 @@ if __name__ == "__main__":
         write_simulated_set(Path(folder, "tiles"), 60, seed=1, as_tiles=True)
         tiles = [each for each in load_dataset(DataOptions(dirs=[f"{folder}/tiles"])).samples if each.defects]
         trained = ClassifierExplainer.load(sys.argv[1])
-        print(
-            f"{len(tiles)} tiles. Within {MARGIN} px of a defect's box: {np.mean(list(map(near_defects, tiles))):.0%} of the pixels,"
-        )
+        chance = np.mean(list(map(near_defects, tiles)))
+        print(f"{len(tiles)} tiles. Within {MARGIN} px of a defect's box: {chance:.0%} of the pixels,")
         print(f"  the trained model's peak {share_on_defect(trained, tiles)}, and with random weights:", end="")
         for seed in range(3):
             torch.manual_seed(seed)

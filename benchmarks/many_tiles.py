@@ -65,6 +65,4 @@ if __name__ == "__main__":
                 root / "testing",
                 "--road",
             ]
-            print(
-                f"  Explaining its {count // 10} test tiles, with ROAD: {run(*WELD_MM, *explain, '--out', work / 'maps')}"
-            )
+            print(f"  ROAD on {count // 10} test tiles: {run(*WELD_MM, *explain, '--out', work / 'maps')}")

@@ -41,7 +41,8 @@ for name in ("svc", "decision_tree", "knn", "random_forest"):
     own = search_grid(recipe, pixels, labels, folds, 0)[1]
     totals += (seconds := np.diff([start, middle, time.process_time()]))
     print(
-        f"{name}: {seconds[0]:.1f} s against {seconds[1]:.1f} s ({seconds[0] / seconds[1]:.1f}×), best {plain:.6f} and {own:.6f}",
+        f"{name}: {seconds[0]:.1f} s against {seconds[1]:.1f} s ({seconds[0] / seconds[1]:.1f}×),",
+        f"best macro-F1 {plain:.6f} and {own:.6f}",
         flush=True,
     )
 print(f"All four: {totals[0] / totals[1]:.1f}×")

@@ -10,7 +10,9 @@ from numpy.polynomial import polynomial
 from weld_mm.radiograph.geometry import corners
 
 _EDGE = 3  # px; an indication this near the film's edge may go on beyond it
-_DEPTH_SHARE = 0.35  # of the deepest part, at which the outline is drawn; a round pore then shows 94% of its diameter
+# The outline is drawn at this share of the deepest part. An inspector measures a pore to its faintest visible edge,
+# so for a compact shape the share is lowered as far as the grain allows.
+_DEPTH_SHARE, _LEAST_DEPTH_SHARE = 0.35, 0.1
 _WIDEST, _RIM = 151, 4  # px
 _LEAST_COVER = 0.6  # of the box's longer side, below which the shape is taken to have been lost in the grain
 _SLENDER = 3
@@ -55,34 +57,35 @@ def _pixels_of(levels: np.ndarray, box: np.ndarray) -> np.ndarray:
     patch = levels[around[1] : around[3], around[0] : around[2]]
     patch = cv2.GaussianBlur(patch, (0, 0), np.clip(short / 14, 0.8, 1.5))
     if is_compact:
-        dark = (_surface_through_rim(patch) - patch)[y1:y2, x1:x2]
+        background, grain = _surface_through_rim(patch)
+        dark = (background - patch)[y1:y2, x1:x2]
         depth = -dark if -dark.min() > 2 * dark.max() else dark
     else:
         # The grain's peaks would lift the background, so it is taken from a smoother copy.
         closed = cv2.morphologyEx(cv2.blur(patch, (5, 5)), cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
-        depth = (closed - patch)[y1:y2, x1:x2]
+        depth, grain = (closed - patch)[y1:y2, x1:x2], math.inf
     floor = max(float(np.percentile(depth, 10)), 0)
     peak = float(np.percentile(depth.max(axis=int(depth.shape[0] > depth.shape[1])), 80))
     if peak <= floor:
         return np.zeros((0, 2), int)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(
-        (depth > floor + _DEPTH_SHARE * (peak - floor)).astype(np.uint8)
-    )
+    edge = floor + np.clip(4 * grain / (peak - floor), _LEAST_DEPTH_SHARE, _DEPTH_SHARE) * (peak - floor)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((depth > edge).astype(np.uint8))
     # A crack may show in pieces; specks of grain are not among them.
     is_kept = stats[:, cv2.CC_STAT_AREA] >= 0.15 * stats[1:, cv2.CC_STAT_AREA].max()
     is_kept[0] = False
     return np.argwhere(is_kept[labels])[:, ::-1] + inner[:2]
 
 
-def _surface_through_rim(patch: np.ndarray) -> np.ndarray:
-    """A quadratic one, since on a bead's flank a void's rim is not level."""
+def _surface_through_rim(patch: np.ndarray) -> tuple[np.ndarray, float]:
+    """A quadratic one, since on a bead's flank a void's rim is not level; and the rim's deviation from it."""
     rows, columns = (np.linspace(-1, 1, side) for side in patch.shape)
     is_rim = np.ones(patch.shape, bool)
     is_rim[_RIM:-_RIM, _RIM:-_RIM] = False
     y, x = np.nonzero(is_rim)
     terms = polynomial.polyvander2d(rows[y], columns[x], (2, 2)) * _QUADRATIC.ravel()
     factors = np.linalg.lstsq(terms.T @ terms, terms.T @ patch[y, x], rcond=1e-6)[0].reshape(3, 3)
-    return polynomial.polyvander(rows, 2) @ factors @ polynomial.polyvander(columns, 2).T
+    surface = polynomial.polyvander(rows, 2) @ factors @ polynomial.polyvander(columns, 2).T
+    return surface, float((patch - surface)[is_rim].std())
 
 
 def _along_itself(centres: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, float, float]:
