@@ -1,6 +1,7 @@
 """weld-mm inspect"""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -34,6 +35,9 @@ def add_to(verbs: arguments.Verbs) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with arguments.logs_to_stderr(args.json):
+        # Films are shared among the cores, where these libraries' own threads would only spin against each other.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
         from weld_mm.inspection import Model, Rules, Verdict, inspect_paths
 
         options = parse(arguments.given_data_options(args), DataOptions, "A data option")

@@ -1,5 +1,6 @@
 """Imports `mmdet.models`, and mends what is broken in its last release."""
 
+import warnings
 from functools import wraps
 from importlib import import_module
 from typing import Any
@@ -10,6 +11,8 @@ from weld_mm.compat import config_bases, mmcv_ops
 def install() -> None:
     config_bases.install()
     mmcv_ops.install()
+    # Every MobileNetV3 would warn of a default that it does not use.
+    warnings.filterwarnings("ignore", "In MMCV v1.4.4, we modified")
     # mmdet imports mmpretrain, whose multimodal models crash on import under transformers 5.
     import_module("mmpretrain.utils.dependency").WITH_MULTIMODAL = False  # type: ignore[attr-defined]
     _mend_ssd_head(import_module("mmdet.models").SSDHead)

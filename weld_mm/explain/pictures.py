@@ -49,5 +49,6 @@ def draw_features(features: np.ndarray, layer: str) -> np.ndarray:
         large = cv2.resize(levels, (_FEATURE_SIDE, _FEATURE_SIDE), interpolation=cv2.INTER_NEAREST)
         picture = Picture(large, _FEATURE_SIDE, _FEATURE_SIDE)
         picture.pixels = cv2.applyColorMap(large, cv2.COLORMAP_VIRIDIS)
-        panels.append(picture.titled(f"{layer[-16:]} #{channel}" if not panels else f"#{channel}", width=_FEATURE_SIDE))
+        picture.caption(layer)
+        panels.append(picture.titled(f"channel {channel}", width=_FEATURE_SIDE))
     return sheet(panels, 8 * (_FEATURE_SIDE + 6))

@@ -64,8 +64,8 @@ def _pixels_of(levels: np.ndarray, box: np.ndarray) -> np.ndarray:
         # The grain's peaks would lift the background, so it is taken from a smoother copy.
         closed = cv2.morphologyEx(cv2.blur(patch, (5, 5)), cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
         depth, grain = (closed - patch)[y1:y2, x1:x2], math.inf
-    floor = max(float(np.percentile(depth, 10)), 0)
-    peak = float(np.percentile(depth.max(axis=int(depth.shape[0] > depth.shape[1])), 80))
+    floor = max(_value_at_share(depth, 0.1), 0)
+    peak = _value_at_share(depth.max(axis=int(depth.shape[0] > depth.shape[1])), 0.8)
     if peak <= floor:
         return np.zeros((0, 2), int)
     edge = floor + np.clip(4 * grain / (peak - floor), _LEAST_DEPTH_SHARE, _DEPTH_SHARE) * (peak - floor)
@@ -74,6 +74,12 @@ def _pixels_of(levels: np.ndarray, box: np.ndarray) -> np.ndarray:
     is_kept = stats[:, cv2.CC_STAT_AREA] >= 0.15 * stats[1:, cv2.CC_STAT_AREA].max()
     is_kept[0] = False
     return np.argwhere(is_kept[labels])[:, ::-1] + inner[:2]
+
+
+def _value_at_share(values: np.ndarray, share: float) -> float:
+    """`np.quantile` takes longer to start than this takes to finish, and a film may have hundreds of indications."""
+    place = int(share * values.size)
+    return float(np.partition(values, place, axis=None)[place])
 
 
 def _surface_through_rim(patch: np.ndarray) -> tuple[np.ndarray, float]:
@@ -98,9 +104,8 @@ def _along_itself(centres: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, f
     # Area over extent is the mean width of a line, however it bends.
     pieces = min(int(extent / max(_SLENDER * len(points) * scale.prod() / extent, 8 * pixel)), _MOST_PIECES)
     if pieces < 2:
-        hull = cv2.convexHull(
-            np.concatenate([centres + corner for corner in corners((-0.5, -0.5, 0.5, 0.5))]).astype(np.float32)
-        )
+        outer = cv2.convexHull(centres.astype(np.float32))
+        hull = cv2.convexHull((outer + corners((-0.5, -0.5, 0.5, 0.5))).reshape(-1, 2).astype(np.float32))
         return cv2.approxPolyDP(hull, 0.4, True)[:, 0].astype(np.float64), float(extent), float(np.ptp(across) + pixel)
 
     piece_of = ((along - along.min()) / extent * pieces).astype(int)

@@ -44,8 +44,8 @@ class Picture:
             cv2.putText(self.pixels, text, (max(x1, 2), max(y1 - 3, 12)), _FONT, 0.4, colour, 1, cv2.LINE_AA)
 
     def caption(self, text: str) -> None:
-        for colour, thickness in (((0, 0, 0), 3), ((255, 255, 255), 1)):
-            cv2.putText(self.pixels, text, (4, len(self.pixels) - 6), _FONT, 0.4, colour, thickness, cv2.LINE_AA)
+        self.pixels[-18:] //= 3
+        cv2.putText(self.pixels, text, (4, len(self.pixels) - 6), _FONT, 0.4, (255, 255, 255), 1, cv2.LINE_AA)
 
     def titled(self, title: str, legend: Sequence[tuple[str, Colour]] = (), width: int = 0) -> np.ndarray:
         """The picture under a bar of text, widened to `width` or else to the text."""

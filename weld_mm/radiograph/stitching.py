@@ -1,11 +1,11 @@
 """Joins the calls of overlapping tiles, so that one flaw is one call of its full length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from weld_mm.radiograph.calls import Calls
-from weld_mm.radiograph.geometry import box_areas, box_iou, intersect
+from weld_mm.radiograph.geometry import box_areas, intersect
 
 _SAME_FLAW = 0.3  # agreement of two calls, inside the area that both tiles see
 _EDGE = 4.0  # px; a box that ends this near a tile's edge is taken to be cut by it
@@ -19,13 +19,10 @@ def stitch(per_tile: Sequence[Calls], windows: np.ndarray, severity: Sequence[in
     tile_of = np.repeat(np.arange(len(per_tile)), counts)
     first_call = np.cumsum([0, *counts])
 
-    links = []
-    for a, b in _overlapping_tiles(windows):
-        if counts[a] and counts[b]:
-            agreement = _agreement(per_tile[a].boxes, per_tile[b].boxes, windows[a], windows[b])
-            for i, j in zip(*np.nonzero(agreement >= _SAME_FLAW), strict=True):
-                strength = agreement[i, j] * per_tile[a].scores[i] * per_tile[b].scores[j]
-                links.append((-strength, int(first_call[a] + i), int(first_call[b] + j)))
+    first, second = _touching_calls(calls.boxes, first_call, windows)
+    agreement = _agreement(calls.boxes[first], calls.boxes[second], windows[tile_of[first]], windows[tile_of[second]])
+    strengths, is_link = agreement * calls.scores[first] * calls.scores[second], agreement >= _SAME_FLAW
+    links = zip((-strengths[is_link]).tolist(), first[is_link].tolist(), second[is_link].tolist(), strict=True)
 
     flaw_of = {index: [index] for index in range(len(calls))}
     for _, i, j in sorted(links):
@@ -38,34 +35,36 @@ def stitch(per_tile: Sequence[Calls], windows: np.ndarray, severity: Sequence[in
     return fused[np.argsort(-fused.scores, kind="stable")]
 
 
-def _overlapping_tiles(windows: np.ndarray) -> Iterator[tuple[int, int]]:
-    for a, window in enumerate(windows):
-        for later in np.flatnonzero(box_areas(intersect(window, windows[a + 1 :])) > 0):
-            yield a, a + 1 + int(later)
+def _touching_calls(boxes: np.ndarray, first_call: np.ndarray, windows: np.ndarray) -> np.ndarray:
+    """(2, N): the pairs of calls from different tiles whose boxes overlap."""
+    pairs = [np.zeros((2, 0), int)]
+    for tile in np.flatnonzero(np.diff(first_call)):
+        later = tile + 1 + np.flatnonzero(box_areas(intersect(windows[tile], windows[tile + 1 :])) > 0)
+        others = np.array([index for each in later for index in range(first_call[each], first_call[each + 1])], int)
+        own = boxes[first_call[tile] : first_call[tile + 1]]
+        rows, columns = np.nonzero(box_areas(intersect(own[:, None], boxes[others])) > 0)
+        pairs.append(np.array([first_call[tile] + rows, others[columns]]))
+    return np.hstack(pairs)
 
 
-def _agreement(boxes_a: np.ndarray, boxes_b: np.ndarray, window_a: np.ndarray, window_b: np.ndarray) -> np.ndarray:
-    """(N, M): how well two tiles' calls agree on the area that both see, from 0 to 1."""
-    shared = intersect(window_a, window_b)
+def _agreement(boxes_a: np.ndarray, boxes_b: np.ndarray, windows_a: np.ndarray, windows_b: np.ndarray) -> np.ndarray:
+    """For each pair of calls, how well they agree on the area that both tiles see, from 0 to 1."""
+    shared = intersect(windows_a, windows_b)
     seen_a, seen_b = intersect(boxes_a, shared), intersect(boxes_b, shared)
-    agreement = box_iou(seen_a, seen_b)
-
+    common = box_areas(intersect(seen_a, seen_b))
+    agreement = common / np.maximum(box_areas(seen_a) + box_areas(seen_b) - common, 1e-12)
     # The boxes of a slanting crack share only its piece in that area, however well they agree.
     # Where both run right through the area, their common part is measured against that piece.
-    common = box_areas(intersect(seen_a[:, None], seen_b[None]))
     for axis in (0, 1):
-        if window_a[axis] != window_b[axis]:
-            piece_a, piece_b = _piece_area(boxes_a, seen_a, shared, axis), _piece_area(boxes_b, seen_b, shared, axis)
-            expected = np.maximum(piece_a[:, None], piece_b[None])
-            agreement = np.maximum(
-                agreement, np.minimum(common / expected, expected.clip(max=1e12) / common.clip(1e-9))
-            )
+        expected = np.maximum(_piece_area(boxes_a, seen_a, shared, axis), _piece_area(boxes_b, seen_b, shared, axis))
+        slanting = np.minimum(common / expected, expected.clip(max=1e12) / common.clip(1e-9))
+        agreement = np.maximum(agreement, slanting * (windows_a[:, axis] != windows_b[:, axis]))
     return agreement
 
 
 def _piece_area(boxes: np.ndarray, seen: np.ndarray, shared: np.ndarray, axis: int) -> np.ndarray:
     """The box area of a corner-to-corner line's piece inside `shared`; infinite unless it runs through along `axis`."""
-    runs_through = (boxes[:, axis] <= shared[axis] + _EDGE) & (boxes[:, axis + 2] >= shared[axis + 2] - _EDGE)
+    runs_through = (boxes[:, axis] <= shared[:, axis] + _EDGE) & (boxes[:, axis + 2] >= shared[:, axis + 2] - _EDGE)
     share = (seen[:, axis + 2] - seen[:, axis]) / (boxes[:, axis + 2] - boxes[:, axis])
     area = box_areas(seen) * share
     return np.where(runs_through & (area > 0), area, np.inf)

@@ -42,9 +42,12 @@ def cut_tiles(planes: Sequence[np.ndarray], windows: np.ndarray, size: int, pad_
     """(N, size, size, 3), from one plane or three."""
     tiles = np.empty((len(windows), size, size, 3), np.float32)
     for tile, (x1, y1, x2, y2) in zip(tiles, windows, strict=True):
+        parts = [plane[y1:y2, x1:x2] for plane in planes] * (3 // len(planes))
         if min(x2 - x1, y2 - y1) < size:
             tile[:] = pad_value
-        tile[: y2 - y1, : x2 - x1] = cv2.merge([plane[y1:y2, x1:x2] for plane in planes] * (3 // len(planes)))
+            tile[: y2 - y1, : x2 - x1] = cv2.merge(parts)
+        else:
+            cv2.merge(parts, tile)
     return tiles
 
 
