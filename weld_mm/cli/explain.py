@@ -27,7 +27,8 @@ def add_to(verbs: arguments.Verbs) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with arguments.logs_to_stderr(args.json):
-        from weld_mm.data.inputs import add_labels, find_images
+        from weld_mm.data.inputs import find_images
+        from weld_mm.data.loading import add_labels
 
         data = parse(arguments.given_data_options(args), DataOptions, "A data option")
         dataset = find_images(args.paths, data).dataset

@@ -1,21 +1,20 @@
 """The radiographs in the files and folders that a user names, whether or not they have labels."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-
-import msgspec
 
 from weld_mm.data.film_table import FILM_TABLE_NAME, FilmTable, given_facts
 from weld_mm.data.folder import Folder
 from weld_mm.data.formats import masks
-from weld_mm.data.loading import load_dataset, readable_headers
 from weld_mm.data.naming import film_of_tile
 from weld_mm.data.options import DataOptions
-from weld_mm.data.records import Dataset, Defect, Finding, Sample
+from weld_mm.data.records import Dataset, Finding, Findings, Sample
 from weld_mm.errors import UserError
-from weld_mm.radiograph.image import Source
+from weld_mm.progress import with_progress
+from weld_mm.radiograph.decoders import NotAnImage
+from weld_mm.radiograph.image import Header, Source
+from weld_mm.radiograph.reading import read_headers
 
 
 @dataclass
@@ -68,12 +67,14 @@ def find_images(paths: Sequence[Path], options: DataOptions) -> Inputs:
     return inputs
 
 
-def add_labels(dataset: Dataset, options: DataOptions) -> None:
-    """Moves the images that have usable labels in their folders to `samples`."""
-    labelled: dict[Source, tuple[Defect, ...]] = {}
-    for root in filter(Path.is_dir, dataset.roots):
-        with suppress(UserError):
-            own = load_dataset(msgspec.structs.replace(options, dirs=[str(root)]))
-            labelled |= {sample.source: sample.defects for sample in own.samples}
-    dataset.samples = [replace(s, defects=labelled[s.source]) for s in dataset.unlabelled if s.source in labelled]
-    dataset.unlabelled = [sample for sample in dataset.unlabelled if sample.source not in labelled]
+def readable_headers(
+    images: list[Path], findings: Findings, faults: dict[Path, str] | None = None
+) -> Iterator[tuple[Path, list[Header]]]:
+    """The others go to `findings`, and the unreadable ones to `faults` too."""
+    for path in with_progress(images, "Reading headers"):
+        try:
+            yield path, read_headers(path)
+        except UserError as error:
+            findings[Finding.NOT_IMAGES if isinstance(error, NotAnImage) else Finding.UNREADABLE].append(str(error))
+            if faults is not None and not isinstance(error, NotAnImage):
+                faults[path] = str(error)

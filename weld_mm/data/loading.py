@@ -1,9 +1,11 @@
 """Reads folders, as their owners left them, into one data set."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from weld_mm.data.class_edits import final_names
 from weld_mm.data.film_table import FILM_TABLE_NAME, FilmTable, given_facts
@@ -12,16 +14,14 @@ from weld_mm.data.folder import Folder
 from weld_mm.data.formats import coco, w0003
 from weld_mm.data.formats.class_lists import is_class_list
 from weld_mm.data.formats.entries import Entry, reading
+from weld_mm.data.inputs import readable_headers
 from weld_mm.data.naming import film_of_tile, split_of_folders
 from weld_mm.data.options import DataOptions
 from weld_mm.data.recognition import FORMATS, recognise
-from weld_mm.data.records import Dataset, Extent, Finding, Findings, Sample
+from weld_mm.data.records import Dataset, Defect, Extent, Finding, Findings, Sample
 from weld_mm.data.split_files import SPLIT_FILE_NAME, listed_splits, split_lists
 from weld_mm.errors import UserError
-from weld_mm.progress import with_progress
-from weld_mm.radiograph.decoders import NotAnImage
 from weld_mm.radiograph.image import Header, PixelSize, Source
-from weld_mm.radiograph.reading import read_headers
 
 
 def load_dataset(options: DataOptions) -> Dataset:
@@ -47,17 +47,15 @@ def load_dataset(options: DataOptions) -> Dataset:
     return dataset
 
 
-def readable_headers(
-    images: list[Path], findings: Findings, faults: dict[Path, str] | None = None
-) -> Iterator[tuple[Path, list[Header]]]:
-    """The others go to `findings`, and the unreadable ones to `faults` too."""
-    for path in with_progress(images, "Reading headers"):
-        try:
-            yield path, read_headers(path)
-        except UserError as error:
-            findings[Finding.NOT_IMAGES if isinstance(error, NotAnImage) else Finding.UNREADABLE].append(str(error))
-            if faults is not None and not isinstance(error, NotAnImage):
-                faults[path] = str(error)
+def add_labels(dataset: Dataset, options: DataOptions) -> None:
+    """Moves the images that have usable labels in their folders to `samples`."""
+    labelled: dict[Source, tuple[Defect, ...]] = {}
+    for root in filter(Path.is_dir, dataset.roots):
+        with suppress(UserError):
+            own = load_dataset(msgspec.structs.replace(options, dirs=[str(root)]))
+            labelled |= {sample.source: sample.defects for sample in own.samples}
+    dataset.samples = [replace(s, defects=labelled[s.source]) for s in dataset.unlabelled if s.source in labelled]
+    dataset.unlabelled = [sample for sample in dataset.unlabelled if sample.source not in labelled]
 
 
 class _Part:
