@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -59,7 +60,7 @@ def test_an_exported_model_needs_no_torch_and_imports_no_telemetry(exported, fol
         f"import sys; from weld_mm.cli import main; assert main({command!r}) == 0\n"
         "assert not {'torch', 'mmengine', 'sklearn', 'scipy', 'openvino_telemetry'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", program], check=True)
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
 
 
 def test_bad_files_are_listed_everywhere_and_spoil_their_weld(cli, exported, folder, tmp_path):
@@ -82,10 +83,10 @@ def test_bad_files_are_listed_everywhere_and_spoil_their_weld(cli, exported, fol
     assert len(content["annotations"]) == sum(bool(row["class"]) for row in indications) >= 9
 
 
-def test_the_example_rules_and_a_model_that_saw_only_simulated_films(cli, exported, folder, tmp_path, capsys):
+def test_the_example_rules_and_a_model_that_saw_only_simulated_films(cli, exported, folder, tmp_path):
     with pytest.raises(SystemExit):
-        cli("inspect", "--example-rules")
-    assert len(Rules.read(write(tmp_path / "example.toml", capsys.readouterr().out)).rules) == 3
+        cli("inspect", "--example-rules", tmp_path / "example.toml")
+    assert len(Rules.read(tmp_path / "example.toml").rules) == 3
     rules = Rules.read(write(tmp_path / "rules.toml", '[[rule]]\nclasses = ["any"]\nnever = true'))
     model = Model.load(exported)
     assert inspect_paths([folder], tmp_path / "real", model, rules).verdicts == {"reject": 3, "no indications found": 1}
@@ -130,6 +131,14 @@ def test_a_table_that_is_open_in_excel_loses_nothing(cli, exported, folder, tmp_
     assert "OUT OF DATE" in cli("inspect", folder, "--out", tmp_path / "out", "--model", exported).out
     (written,) = (tmp_path / "out").glob("*_indications.csv")
     assert "test0.png" in written.read_text("utf-8") and (tmp_path / "out" / "report.html").is_file()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a name be any bytes")
+def test_a_name_in_another_encoding_and_a_mask(cli, exported, folder, tmp_path):
+    (folder / "test0.png").rename(folder / os.fsdecode("焊缝.png".encode("gbk")))
+    save(folder / "test1_mask.png")
+    printed = cli("inspect", folder, "--out", tmp_path / "out", "--model", exported).out
+    assert "on 4 films" in printed and "test1_mask.png is taken for a mask" in printed
 
 
 def test_unreviewed_indications_are_no_labels(cli, exported, tiny_config, folder, tmp_path):

@@ -80,6 +80,7 @@ def test_a_review_outlives_a_reload_and_is_trained_on_and_graded(page, inspect, 
     if page.locator("#accept-rest").is_visible():
         page.click("#accept-rest")
     page.check("#reviewed")
+    page.select_option("#decision", "accept")
 
     page.reload()
     expect(page.locator("#reviewed")).to_be_checked()
@@ -98,6 +99,10 @@ def test_a_review_outlives_a_reload_and_is_trained_on_and_graded(page, inspect, 
     assert len(load(tmp_path / "in").samples) == 1
 
     inspect("--review", saved)
+    page.reload()
+    page.locator("#films button", has_text=NAME).click()
+    expect(page.locator("#stale")).to_be_hidden()
+    expect(page.locator("#decision")).to_have_value("accept")
     content = json.loads((tmp_path / "out" / "indications.coco.json").read_text("utf-8"))
     verdicts = {image["file_name"]: (image["verdict"], image["reviewed"], image["unit"]) for image in content["images"]}
     assert verdicts == {NAME: ("within limits", True, "mm"), "other.png": ("review", False, "px")}

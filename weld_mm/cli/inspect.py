@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 from weld_mm.cli import arguments
 from weld_mm.data.options import DataOptions
@@ -11,9 +12,14 @@ from weld_mm.errors import UserError
 from weld_mm.model_record import parse
 
 
-class _PrintExampleRules(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *rest: object, **named: object) -> None:
-        sys.stdout.write((Path(__file__).parents[1] / "inspection" / "example_rules.toml").read_text(encoding="utf-8"))
+class _WriteExampleRules(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, args: object, path: Any, option: str | None = None) -> None:
+        example = Path(__file__).parents[1] / "inspection" / "example_rules.toml"
+        try:
+            with path.open("xb") as file:
+                file.write(example.read_bytes())
+        except OSError as error:
+            parser.exit(2, f"weld-mm: {path} cannot be written: {error.strerror}\n")
         parser.exit()
 
 
@@ -24,7 +30,9 @@ def add_to(verbs: arguments.Verbs) -> None:
     parser.add_argument("--model", type=Path, required=True, metavar="FILE", help="an exported model, or a checkpoint")
     parser.add_argument("--score-thr", type=arguments.share, metavar="X", help="default: the model's threshold")
     parser.add_argument("--rules", type=Path, metavar="FILE", help="acceptance limits, in TOML")
-    parser.add_argument("--example-rules", action=_PrintExampleRules, nargs=0, help="print a commented rule file")
+    parser.add_argument(
+        "--example-rules", action=_WriteExampleRules, type=Path, metavar="FILE", help="only write a commented rule file"
+    )
     parser.add_argument("--review", type=Path, metavar="FILE", help="grade with the corrections that the report saved")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
     arguments.add_own_modules(parser)

@@ -39,7 +39,8 @@ def find_images(paths: Sequence[Path], options: DataOptions) -> Inputs:
         images, own_table = [path], (path if path.is_dir() else path.parent) / FILM_TABLE_NAME
         if path.is_dir():
             folder = Folder(path)
-            folder.set_aside(masks.label_files(folder))
+            folder.set_aside(mask_files := masks.label_files(folder))
+            dataset.findings[Finding.OTHER_FILES] += [f"{mask} is taken for a mask" for mask in mask_files]
             images = folder.images
             dataset.findings[Finding.OTHER_FILES] += map(str, folder.unknown_files)
         if not given_table and own_table.is_file() and own_table not in tables:

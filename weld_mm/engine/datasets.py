@@ -97,7 +97,7 @@ class RunData:
 
     def section(self, options: DataOptions) -> dict[str, Any]:
         """A config's `data` section that reads these images again, even if they are the simulated ones."""
-        return recorded_options(msgspec.structs.replace(options, dirs=list(map(str, self.dataset.roots))))
+        return recorded_options(msgspec.structs.replace(options, dirs=options.dirs or [self.dataset.name]))
 
     def warn_of_leak(self, indices: list[int], digests: set[str]) -> int:
         leaking = sorted(self.seen(digests).intersection(indices))

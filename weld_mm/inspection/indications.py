@@ -49,6 +49,8 @@ class Film(Struct, kw_only=True):
     # Why the film cannot be passed or rejected on these indications.
     doubts: list[str] = []
     reviewed: bool = False
+    # The reviewer's, which is shown and printed but changes no verdict.
+    decision: str | None = None
 
     def position(self, indication: Indication) -> float | None:
         """Its middle, from the weld's own start where the film's offset is known."""

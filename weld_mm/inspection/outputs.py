@@ -18,7 +18,7 @@ from weld_mm.inspection.rules import Rules
 from weld_mm.inspection.store import Store
 from weld_mm.radiograph.image import Source
 
-_FILM_COLUMNS = ("file", "frame", "weld", "verdict", "reason", "reviewed", "error")
+_FILM_COLUMNS = ("file", "frame", "weld", "verdict", "reason", "reviewed", "decision", "error")
 _INDICATION_COLUMNS = ("number", "class", "score", "position", "length", "width", "at least", "unit")
 _BOX_COLUMNS = ("x1 (px)", "y1 (px)", "x2 (px)", "y2 (px)")
 
@@ -88,7 +88,16 @@ class Outputs:
 
     def _film_cells(self, listed: Listed, name: str, film: Film) -> list[Any]:
         frame, grade = None if film.frame is None else film.frame + 1, listed.grade
-        return [name, frame, film.facts.weld, str(grade.verdict), " ".join(grade.reasons), film.reviewed, film.error]
+        return [
+            name,
+            frame,
+            film.facts.weld,
+            str(grade.verdict),
+            " ".join(grade.reasons),
+            film.reviewed,
+            film.decision,
+            film.error,
+        ]
 
     def _verdict_rows(self) -> Iterator[list[Any]]:
         for listed, name, film in self._films():

@@ -23,6 +23,7 @@ class _Image(Struct):
     sha256: str
     reviewed: bool
     frame: int | None = None
+    decision: str | None = None
     # Only where the reviewer set them.
     weld_line: Annotated[Points, Meta(min_length=2)] | None = None
     pixel_size_mm: Annotated[float, Meta(gt=0)] | None = None
@@ -32,7 +33,7 @@ class _Annotation(Struct):
     image_id: int
     category_id: int
     bbox: tuple[float, float, float, float]
-    score: float | None = None
+    model_score: float | None = None
 
 
 class _Category(Struct):
@@ -61,9 +62,9 @@ class Review:
             radiograph = replace(radiograph, source=replace(radiograph.source, facts=facts))
         line = WeldLine(np.array(self.image.weld_line), math.inf) if self.image.weld_line else None
         boxes = np.array([mark.bbox for _, mark in self.marks], np.float64).reshape(-1, 2, 2).cumsum(axis=1)
-        names, scores = [name for name, _ in self.marks], [mark.score for _, mark in self.marks]
+        names, scores = [name for name, _ in self.marks], [mark.model_score for _, mark in self.marks]
         film = film_of(radiograph, names, boxes.reshape(-1, 4), scores, line=line)
-        film.reviewed = True
+        film.reviewed, film.decision = True, self.image.decision
         return film
 
 

@@ -98,7 +98,7 @@ class Rules:
             content = _lower_keys(tomllib.loads(text))
         except (ValueError, RecursionError) as error:
             raise UserError(f"{path} is not valid TOML: {error}") from None
-        if content.get("version", RULES_VERSION) != RULES_VERSION:
+        if isinstance(content.get("version"), int) and content["version"] != RULES_VERSION:
             raise UserError(
                 f"{path} has version {content['version']!r}, and this weld_mm reads version {RULES_VERSION}."
             )

@@ -65,14 +65,18 @@ def inspect_paths(
             notes.append(f"{unused} of the reviewed films in {review} are not among these files.")
         _grade_all(listed, inputs, rules, model, store)
         listed.sort(key=lambda each: each.rank)
-        root = Path(
-            os.path.commonpath([(path if path.is_dir() else path.parent).resolve() for path in inputs.dataset.roots])
-        )
+        root = _common_folder(inputs.dataset.roots)
         outputs = Outputs(out, root, store, listed, model, rules, least_score or model.record.threshold_score, notes)
         report = outputs.write()
         store.keep_only({each.key for each in listed})
     errors = [each.error for each in listed if each.error]
     return Summary(Counter(each.grade.verdict for each in listed), outputs.indications, errors, notes, report)
+
+
+def _common_folder(paths: Sequence[Path]) -> Path:
+    """Of those on the first one's drive. The others keep their full names."""
+    folders = [(path if path.is_dir() else path.parent).resolve() for path in paths]
+    return Path(os.path.commonpath([folder for folder in folders if folder.anchor == folders[0].anchor]))
 
 
 def _examine_all(

@@ -2,11 +2,11 @@
 
 import json
 import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
+from queue import SimpleQueue
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -49,20 +49,29 @@ class ExportedNetwork:
         if version != EXPORT_VERSION:
             raise UserError(f"{origin} was written by a newer weld_mm (export version {version}). Upgrade weld_mm.")
         self.record = ModelRecord.from_plain(record, str(origin))
-        self._requests, self._pool = threading.local(), ThreadPoolExecutor(usable_cores())
+        self._requests: SimpleQueue[Any] = SimpleQueue()
+        self._pool = ThreadPoolExecutor(usable_cores())
         # Meanwhile the first films are read.
-        self._compiled = self._pool.submit(_compile, core, network, exact)
+        self._started = self._pool.submit(self._start, core, network, exact)
+
+    def _start(self, core: Any, network: Any, exact: bool) -> None:
+        compiled = _compile(core, network, exact)
+        for _ in range(usable_cores()):
+            self._requests.put(compiled.create_infer_request())
+        # Alone, since OpenVINO's bindings deadlock if two threads make their first call at once.
+        self._run(np.zeros(tuple(compiled.input().shape)[1:], np.float32))
+
+    def _run(self, tile: np.ndarray) -> list[np.ndarray]:
+        request = self._requests.get()
+        try:
+            return [output[0] for output in request.infer(tile[None], share_inputs=True).values()]
+        finally:
+            self._requests.put(request)
 
     def map(self, tiles: np.ndarray, finish: Callable[..., Result]) -> list[Result]:
         """`finish` takes the network's outputs for one tile."""
-        compiled = self._compiled.result()
-
-        def run(tile: np.ndarray) -> Result:
-            if not hasattr(self._requests, "own"):
-                self._requests.own = compiled.create_infer_request()
-            return finish(*(output[0] for output in self._requests.own.infer(tile[None], share_inputs=True).values()))
-
-        return list(self._pool.map(run, tiles))
+        self._started.result()
+        return list(self._pool.map(lambda tile: finish(*self._run(tile)), tiles))
 
 
 def _compile(core: Any, network: Any, exact: bool) -> Any:

@@ -1,6 +1,7 @@
 """Each film's result and pictures on disk, so that a run resumes and its memory stays flat."""
 
 import hashlib
+import json
 import math
 import re
 import shutil
@@ -25,9 +26,14 @@ _RESULT = "film.json"
 _QUALITY = 92
 
 
+def _as_json(content: Any) -> str:
+    """Not by msgspec, which refuses a file name that is not valid Unicode."""
+    return json.dumps(msgspec.to_builtins(content))
+
+
 def key_of(*facts: Any, versioned: bool = True) -> str:
     """Changes with anything that would change a film's result."""
-    return hashlib.sha256(msgspec.json.encode([versioned and __version__, *facts])).hexdigest()[:20]
+    return hashlib.sha256(_as_json([versioned and __version__, *facts]).encode()).hexdigest()[:20]
 
 
 class Store:
@@ -39,13 +45,13 @@ class Store:
         return (self.folder / key / _RESULT).exists()
 
     def read(self, key: str) -> Film:
-        return msgspec.json.decode((self.folder / key / _RESULT).read_bytes(), type=Film)
+        return msgspec.convert(json.loads((self.folder / key / _RESULT).read_bytes()), Film)
 
     def write(self, key: str, film: Film, radiograph: Radiograph) -> None:
         """The result comes last, and marks the film as finished."""
         (self.folder / key).mkdir(exist_ok=True)
         _write_pictures(radiograph, self.folder / key)
-        write_text(self.folder / key / _RESULT, msgspec.json.encode(film).decode())
+        write_text(self.folder / key / _RESULT, _as_json(film))
 
     def keep_only(self, keys: Collection[str]) -> None:
         for folder in self.folder.iterdir():

@@ -50,9 +50,8 @@ def page_pieces(
     yield _data("run", run | {"pictures": pictures, "cocoVersion": FORMAT_VERSION})
     for name, key, digest, grade, film in films:
         # Edits belong to these pixels and these boxes, and so outlive a change of rules, thickness or folder.
-        edits = key_of(
-            digest or name, film.frame, [(each.name, each.box) for each in film.indications], versioned=False
-        )
+        boxes = [(each.name, each.box) for each in film.indications]
+        edits = key_of(digest or name, film.frame, film.reviewed, boxes, versioned=False)
         heading = {"name": name, "key": key, "sha256": digest, "editKey": edits, "count": len(film.indications)}
         heading |= {"verdict": grade.verdict, "reasons": grade.reasons}
         content = msgspec.to_builtins(film)

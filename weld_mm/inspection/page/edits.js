@@ -22,7 +22,7 @@ const unstored = new Map();
 
 // Read afresh each time, so that two tabs do not write over each other's work.
 function editsOf(film) {
-  const untouched = { changed: {}, added: [], reviewed: film.reviewed, decision: "", line: null, scale: null };
+  const untouched = { changed: {}, added: [], reviewed: film.reviewed, decision: film.decision ?? "", line: null, scale: null };
   try {
     return unstored.get(film) ?? { ...untouched, ...JSON.parse(localStorage.getItem(storageKey(film))) };
   } catch {

@@ -20,7 +20,7 @@ function reviewedCoco(reviewed) {
       weld_line: edits.line ?? (film.reviewed ? film.weld_line : null),
       pixel_size_mm: edits.scale ?? earlierScale,
     });
-    for (const { name, box, outline, state } of marksOf(film)) {
+    for (const { name, box, outline, state, score } of marksOf(film)) {
       if (state === "rejected") continue;
       if (!classes.includes(name)) classes.push(name);
       const bbox = [box[0], box[1], box[2] - box[0], box[3] - box[1]].map((value) => Number(value.toFixed(2)));
@@ -31,6 +31,8 @@ function reviewedCoco(reviewed) {
         bbox,
         area: bbox[2] * bbox[3],
         iscrowd: 0,
+        // Not `score`, which marks a call that nobody has looked at.
+        model_score: score,
         segmentation: outline ? [outline.flat()] : [],
       });
     }
