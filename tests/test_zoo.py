@@ -52,6 +52,7 @@ def test_every_config_builds_steps_and_predicts(name, tmp_path):
         model.init_weights()
         before, options = first_layer.clone(), plain(config.optim_wrapper)
         options.pop("accumulate_to", None)
+        options["optimizer"]["lr"] /= 100  # as in the warm-up
         losses = model.train_step(training_batch(config, side, tmp_path), build_optim_wrapper(model, options))
     assert losses["loss"].isfinite() and not torch.equal(first_layer, before)
     assert all(parameter.isfinite().all() for parameter in model.parameters())
