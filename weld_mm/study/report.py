@@ -13,9 +13,10 @@ from weld_mm.scoring.plots import save_figure
 from weld_mm.study.tables import Table
 
 _STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; margin: 2em auto; padding: 0 1em; max-width: 80em; color: #1c2126 }
-table { border-collapse: collapse; display: block; overflow-x: auto; font-variant-numeric: tabular-nums }
-th, td { padding: .3em .7em; border-bottom: 1px solid #d5dae0; text-align: left; vertical-align: bottom }
+body { font: 15px/1.45 system-ui, sans-serif; margin: 2em auto; padding: 0 1em; max-width: 110em; color: #1c2126 }
+table { border-collapse: collapse; display: block; overflow-x: auto; font-variant-numeric: tabular-nums;
+  font-size: 13px }
+th, td { padding: .3em .5em; border-bottom: 1px solid #d5dae0; text-align: left; vertical-align: bottom }
 th { border-bottom: 2px solid #1c2126 } .number { text-align: right } img { max-width: 100% }
 ul { color: #46505a; font-size: 14px } .warning { background: #fde8e4; border-left: 4px solid #c0392b; padding: .6em }
 """
