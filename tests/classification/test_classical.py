@@ -8,8 +8,13 @@ from weld_mm.classification.classical import Classical, search_grid
 from weld_mm.engine.config import load_config, section
 
 SMALLER = {
-    "decision_tree": {"max_depth": [None, 2], "criterion": ["gini"]},
-    "random_forest": {"n_estimators": [3, 8], "max_depth": [None], "criterion": ["gini"]},
+    "decision_tree": {"max_depth": [None, 2, 50], "criterion": ["gini"]},
+    "random_forest": {
+        "n_estimators": [3, 8],
+        "max_depth": [3, None, 50],
+        "min_samples_leaf": [2],
+        "criterion": ["gini"],
+    },
     "knn": {"leaf_size": [30], "algorithm": ["auto", "brute"], "n_neighbors": [3, 7]},
     "svc": {"C": [0.1, 1]},
 }

@@ -1,5 +1,7 @@
 """The paper's classical baselines: standardised pixels, PCA, and one of scikit-learn's classifiers."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
@@ -64,26 +66,33 @@ def search_grid(
 ) -> tuple[Settings, float]:
     """The settings with the best mean macro-F1, and that score, as `GridSearchCV` would find them.
 
-    PCA is fitted once a fold, settings that make the same model are tried once, and a forest is grown, not refitted.
+    PCA is fitted once a fold, and a forest is grown, not refitted. Settings that make the same model are tried once,
+    as are limits on depth that no tree reaches.
     """
     grid = list(ParameterGrid(recipe.grid))
-    # Without the forest's size → each size → the places in the grid.
-    alike: dict[str, dict[int, list[int]]] = {}
+    # Without the limit on depth and the forest's size → each limit → each size → the places in the grid.
+    alike: dict[str, dict[float, dict[int, list[int]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for place, settings in enumerate(grid):
         essence = _essence(recipe.classifier(settings, seed))
-        size = essence.pop("n_estimators", 0)
-        alike.setdefault(repr(essence), {}).setdefault(size, []).append(place)
+        limit, size = essence.pop("max_depth", None) or math.inf, essence.pop("n_estimators", 0)
+        alike[repr(essence)][limit][size].append(place)
     scores = np.zeros((len(grid), len(folds)))
     for number, (training, held_out) in enumerate(with_progress(folds, "Searching")):
         reduction = recipe.reduction(len(training), seed)
         known, unknown = reduction.fit_transform(pixels[training]), reduction.transform(pixels[held_out])
-        for by_size in alike.values():
-            model = recipe.classifier(grid[next(iter(by_size.values()))[0]], seed)
-            for size, places in sorted(by_size.items()):
-                if size:
-                    model.set_params(n_estimators=size, warm_start=True)
-                predicted = model.fit(known, labels[training]).predict(unknown)
-                scores[places, number] = f1_score(labels[held_out], predicted, average="macro")
+        for by_limit in alike.values():
+            depth, by_size = math.inf, {}
+            for limit, places in sorted(by_limit.items(), reverse=True):
+                if limit <= depth:
+                    model = recipe.classifier(grid[next(iter(places.values()))[0]], seed)
+                    for size in sorted(places):
+                        model.set_params(**{"n_estimators": size, "warm_start": True} if size else {})
+                        predicted = model.fit(known, labels[training]).predict(unknown)
+                        by_size[size] = f1_score(labels[held_out], predicted, average="macro")
+                    trees = [tree for tree in getattr(model, "estimators_", [model]) if hasattr(tree, "get_depth")]
+                    depth = max((tree.get_depth() for tree in trees), default=0)
+                for size, own in places.items():
+                    scores[own, number] = by_size[size]
     best = int(scores.mean(axis=1).argmax())
     return grid[best], float(scores[best].mean())
 
