@@ -6,13 +6,14 @@ Usage: python benchmarks/networks.py CHECKPOINT FILE.onnx, of lf_yolo_quick_320.
 import sys
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import torch
 from common import print_machine, print_ratios, real_data, side_by_side
-from mmengine.optim import OptimWrapper
 
 from weld_mm.engine.config import load_config
 from weld_mm.engine.hardware import tune_process
@@ -28,51 +29,70 @@ from weld_mm.radiograph.reading import read_radiographs
 from weld_mm.radiograph.tiling import cut_tiles, tile_windows
 from weld_mm.study.timing import trial_model, trial_step
 
+BATCH = 8
+
+
+@cache
+def _plain_predictor(checkpoint: Path) -> Model:
+    return model_of_checkpoint(checkpoint, exact=True)
+
+
+def _predict(model: Model | Path, tiles: np.ndarray, batch: int) -> None:
+    model = _plain_predictor(model) if isinstance(model, Path) else model
+    for start in range(0, len(tiles), batch):
+        model.predict_tiles(tiles[start : start + batch])
+
+
+@cache
+def _trainee(name: str, kind: str) -> tuple:
+    config = load_config(name, {"cpu_bfloat16": kind == "bfloat16"})
+    settings = config.optim_wrapper.optimizer
+    own = {} if kind == "plain" else {key: True for key in ("fused", "foreach") if settings.get(key)}
+    model = build_model(described_model(config), name) if kind == "plain" else trial_model(config)
+    return config, model, getattr(torch.optim, settings.type)(model.parameters(), **own)
+
+
+def _step(name: str, kind: str) -> None:
+    config, model, optimiser = _trainee(name, kind)
+    trial_step(model, config, BATCH)
+    optimiser.step()
+    optimiser.zero_grad()
+
+
+def untuned(work: Callable[..., None], *arguments: object) -> Callable[[], None]:
+    """In a process that keeps the allocator's defaults, as a plain script would. Ours tells it to keep freed memory."""
+    return lambda: plain_process.submit(work, *arguments).result()
+
 
 def time_prediction(title: str, checkpoint: Path, exported: Path) -> dict[str, Model]:
     models = {
-        "plain eager": model_of_checkpoint(checkpoint, exact=True),
+        "plain with our allocator": _plain_predictor(checkpoint),
         "fast": model_of_checkpoint(checkpoint),
         "exported": Model.load(exported),
         "exported, float32": Model.load(exported, exact=True),
     }
     record = models["fast"].record
     planes = prepare(next(read_radiographs(FILMS[0])), record.preprocessing, record.tiling)
-    tiles = cut_tiles(planes, tile_windows(*planes[0].shape[::-1], 320, 64)[:8], 320, 128)
-    for batch in (8, 1):
-        works = {name: partial(_in_batches, model, tiles, batch) for name, model in models.items()}
-        print_ratios(f"{title}, a tile in batches of {batch}", side_by_side(works, 7), len(tiles))
+    tiles = cut_tiles(planes, tile_windows(*planes[0].shape[::-1], 320, 64)[: 4 * BATCH], 320, 128)
+    works = {"plain eager": untuned(_predict, checkpoint, tiles, BATCH)}
+    works |= {name: partial(_predict, model, tiles, BATCH) for name, model in models.items()}
+    # What sending the tiles to the other process takes is not the plain module's time.
+    seconds = side_by_side(works | {"sending": untuned(len, tiles)}, 5)
+    seconds["plain eager"] -= seconds.pop("sending")
+    print_ratios(f"{title}, a tile", seconds, len(tiles))
     return models
 
 
-def _in_batches(model: Model, tiles: np.ndarray, batch: int) -> None:
-    for start in range(0, len(tiles), batch):
-        model.predict_tiles(tiles[start : start + batch])
-
-
-def time_step(name: str, batch: int, rounds: int) -> None:
-    config = load_config(name)
-
-    def update(model: torch.nn.Module, **options: bool) -> Callable[[], None]:
-        optimiser = OptimWrapper(
-            getattr(torch.optim, config.optim_wrapper.optimizer.type)(model.parameters(), **options)
-        )
-        return lambda: (trial_step(model, config, batch), optimiser.step(), optimiser.zero_grad())
-
-    own = {key: True for key in ("fused", "foreach") if config.optim_wrapper.optimizer.get(key)}
-    works = {
-        "plain eager": update(build_model(described_model(config), name)),
-        "ours": update(trial_model(config), **own),
-    }
-    config.cpu_bfloat16 = False
-    works["ours, float32"] = update(trial_model(config), **own)
-    print_ratios(f"{name}, a tile of a training step of {batch}", side_by_side(works, rounds), batch)
+def time_step(name: str, rounds: int) -> None:
+    works = {"plain eager": untuned(_step, name, "plain"), "plain with our allocator": partial(_step, name, "plain")}
+    works |= {f"ours, {kind}": partial(_step, name, kind) for kind in ("bfloat16", "float32")}
+    print_ratios(f"{name}, a tile of a training step", side_by_side(works, rounds), BATCH)
 
 
 if __name__ == "__main__":
     FILMS = sorted((real_data() / "gdxray" / "val" / "images").iterdir())
     print_machine()
-    # For the plain module too, which is the faster for it.
+    plain_process = ProcessPoolExecutor(1, get_context("spawn"))
     tune_process()
     plain, *others = time_prediction("Width 0.5", Path(sys.argv[1]), Path(sys.argv[2])).items()
     radiographs = [next(read_radiographs(path)) for path in FILMS]
@@ -89,5 +109,5 @@ if __name__ == "__main__":
         checkpoint = train(load_config("lf_yolo_quick_320", wide), TrainingOptions(work_dir=Path(folder), epochs=3))
         export(checkpoint, Path(folder) / "wide.onnx", [])
         time_prediction("Width 1", checkpoint, Path(folder) / "wide.onnx")
-    time_step("lf_yolo_quick_320", 8, 7)
-    time_step("weldvgg_224", 8, 2)
+    time_step("lf_yolo_quick_320", 7)
+    time_step("weldvgg_224", 2)

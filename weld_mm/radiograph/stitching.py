@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from weld_mm.radiograph.calls import Calls
-from weld_mm.radiograph.geometry import box_areas, intersect
+from weld_mm.radiograph.geometry import box_areas, box_iou, intersect
 
 _SAME_FLAW = 0.3  # agreement of two calls, inside the area that both tiles see
+_SAME_BOX = 0.5  # IoU
 _EDGE = 4.0  # px; a box that ends this near a tile's edge is taken to be cut by it
 _CREDIBLE = 0.5  # share of a flaw's best score from which another tile's call may decide its class
 
@@ -76,6 +77,11 @@ def _fuse(members: Calls, windows: np.ndarray, severity: Sequence[int]) -> Calls
         return members
     order = np.argsort(-members.scores, kind="stable")
     box, seen = members.boxes[order[0]], windows[order[0]]
+    # Tiles that see all of the flaw share the say, so that its box does not jump when two scores change places.
+    margins = np.hstack([members.boxes[:, :2] - windows[:, :2], windows[:, 2:] - members.boxes[:, 2:]])
+    is_whole = (margins.min(axis=1) > _EDGE) & (box_iou(box[None], members.boxes)[0] > _SAME_BOX)
+    if is_whole[order[0]]:
+        box = np.average(members.boxes, axis=0, weights=is_whole * members.scores**2)
     for other, window in zip(members.boxes[order[1:]], windows[order[1:]], strict=True):
         if (other[:2] < seen[:2]).any() or (other[2:] > seen[2:]).any():
             box, seen = _hull(box, other), _hull(seen, window)
