@@ -87,11 +87,11 @@ def _surface_through_rim(patch: np.ndarray) -> tuple[np.ndarray, float]:
     rows, columns = (np.linspace(-1, 1, side) for side in patch.shape)
     is_rim = np.ones(patch.shape, bool)
     is_rim[_RIM:-_RIM, _RIM:-_RIM] = False
-    y, x = np.nonzero(is_rim)
+    y, x = (axis[:: len(axis) // 150 | 1] for axis in np.nonzero(is_rim))
     terms = polynomial.polyvander2d(rows[y], columns[x], (2, 2)) * _QUADRATIC.ravel()
     factors = np.linalg.lstsq(terms.T @ terms, terms.T @ patch[y, x], rcond=1e-6)[0].reshape(3, 3)
     surface = polynomial.polyvander(rows, 2) @ factors @ polynomial.polyvander(columns, 2).T
-    return surface, float((patch - surface)[is_rim].std())
+    return surface, float((patch[y, x] - surface[y, x]).std())
 
 
 def _along_itself(centres: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, float, float]:

@@ -16,29 +16,31 @@ _LEAST_GRAIN = 0.05
 def flatten(levels: np.ndarray) -> list[np.ndarray]:
     """(H, W) levels → three such planes: the grey level, the image less its background, and a band pass."""
     # In this order, and in place, a large scan needs no fourth plane.
-    band = _in_grains(_band_pass(levels))
-    return [levels, _in_grains(_less_background(levels)), band]
+    half = _shrink(levels, 2)
+    band = _in_grains(_band_pass(levels, half))
+    return [levels, _in_grains(_less_background(levels, half)), band]
 
 
 def _shrink(levels: np.ndarray, step: int) -> np.ndarray:
     height, width = levels.shape
-    whole_steps = cv2.copyMakeBorder(levels, 0, -height % step, 0, -width % step, cv2.BORDER_REFLECT)
-    return cv2.resize(whole_steps, (math.ceil(width / step), math.ceil(height / step)), interpolation=cv2.INTER_AREA)
+    if height % step or width % step:
+        levels = cv2.copyMakeBorder(levels, 0, -height % step, 0, -width % step, cv2.BORDER_REFLECT)
+    return cv2.resize(levels, (math.ceil(width / step), math.ceil(height / step)), interpolation=cv2.INTER_AREA)
 
 
 def _grow(small: np.ndarray, step: int, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(small, None, fx=step, fy=step, interpolation=cv2.INTER_LINEAR)[: shape[0], : shape[1]]
 
 
-def _less_background(levels: np.ndarray) -> np.ndarray:
-    background = cv2.medianBlur(cv2.medianBlur(_shrink(levels, _BACKGROUND_STEP), 5), 5)
+def _less_background(levels: np.ndarray, half: np.ndarray) -> np.ndarray:
+    background = cv2.medianBlur(cv2.medianBlur(_shrink(half, _BACKGROUND_STEP // 2), 5), 5)
     grown = _grow(background, _BACKGROUND_STEP, levels.shape)
     return np.subtract(levels, grown, out=grown)
 
 
-def _band_pass(levels: np.ndarray) -> np.ndarray:
+def _band_pass(levels: np.ndarray, half: np.ndarray) -> np.ndarray:
     """A Gaussian of 1.5 px less one of 6 px. The wide one is computed at half size."""
-    wide = _grow(cv2.GaussianBlur(_shrink(levels, 2), (19, 19), 3), 2, levels.shape)
+    wide = _grow(cv2.GaussianBlur(half, (19, 19), 3), 2, levels.shape)
     return np.subtract(cv2.GaussianBlur(levels, (11, 11), 1.5), wide, out=wide)
 
 

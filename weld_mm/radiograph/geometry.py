@@ -7,7 +7,7 @@ Box = tuple[float, float, float, float]
 
 
 def box_areas(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[..., 2:] - boxes[..., :2]).clip(min=0).prod(axis=-1)
+    return np.maximum(boxes[..., 2] - boxes[..., 0], 0) * np.maximum(boxes[..., 3] - boxes[..., 1], 0)
 
 
 def intersect(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -19,7 +19,10 @@ def intersect(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(N, 4) and (M, 4) → (N, M)."""
-    shared = box_areas(intersect(first[:, None], second[None]))
+    # Side by side, since numpy is slow along an axis of two.
+    (left, top, right, bottom), (x1, y1, x2, y2) = first.T[..., None], np.ascontiguousarray(second.T)
+    shared = np.maximum(np.minimum(right, x2) - np.maximum(left, x1), 0)
+    shared *= np.maximum(np.minimum(bottom, y2) - np.maximum(top, y1), 0)
     return shared / np.maximum(box_areas(first)[:, None] + box_areas(second)[None] - shared, 1e-12)
 
 

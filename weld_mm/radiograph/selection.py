@@ -25,14 +25,14 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
         """(N, 4) and (N, classes) → the calls, best first."""
         if np.isnan(class_scores.sum()):
             raise FloatingPointError("The network's output is not a number, so its weights or input are damaged.")
-        rows, labels = np.nonzero(class_scores >= self.score_thr)
+        rows, labels = np.divmod(np.flatnonzero(class_scores >= self.score_thr), class_scores.shape[1])
+        if not len(rows):
+            return Calls.concatenate([])
         if not self.per_class:
             is_best = labels == class_scores[rows].argmax(axis=1)
             rows, labels = rows[is_best], labels[is_best]
         boxes = boxes[rows].astype(np.float64).clip(0, [width, height] * 2)
         candidates = Calls(boxes, class_scores[rows, labels].astype(np.float64), labels)
-        if not len(candidates):
-            return candidates
         # Moved apart by class, boxes of different classes cannot suppress each other.
         corners = boxes[:, :2] + self.per_class * (width + height) * labels[:, None]
         kept = cv2.dnn.NMSBoxes(

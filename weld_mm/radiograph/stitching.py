@@ -43,7 +43,7 @@ def _touching_calls(boxes: np.ndarray, first_call: np.ndarray, windows: np.ndarr
         later = tile + 1 + np.flatnonzero(box_areas(intersect(windows[tile], windows[tile + 1 :])) > 0)
         others = np.array([index for each in later for index in range(first_call[each], first_call[each + 1])], int)
         own = boxes[first_call[tile] : first_call[tile + 1]]
-        rows, columns = np.nonzero(box_areas(intersect(own[:, None], boxes[others])) > 0)
+        rows, columns = np.nonzero(box_iou(own, boxes[others]))
         pairs.append(np.array([first_call[tile] + rows, others[columns]]))
     return np.hstack(pairs)
 
