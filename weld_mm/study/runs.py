@@ -79,6 +79,11 @@ def signature_of(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
+def config_signature(config: Config) -> str:
+    """Without its `data` section: what that selects is in the data's own signature, wherever the files lie."""
+    return signature_of(config.to_dict() | {"data": None})
+
+
 def data_signature(data: RunData) -> str:
     return signature_of(
         [

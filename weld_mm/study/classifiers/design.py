@@ -22,7 +22,7 @@ from weld_mm.study.classifiers import run as work
 from weld_mm.study.classifiers.report import Setting, classifier_report
 from weld_mm.study.plan import Entry, Study, StudyOptions, load_beside
 from weld_mm.study.report import Report
-from weld_mm.study.runs import Run, data_signature, signature_of
+from weld_mm.study.runs import Run, config_signature, data_signature, signature_of
 from weld_mm.study.timing import TrialSteps
 
 # For forecasts.
@@ -76,7 +76,7 @@ class ClassifierDesign:
             else:
                 config.randomness.seed = seed
                 job = partial(work.train_and_test, data, self.options.amp, number == 0)
-            signature = signature_of(config.to_dict(), data_signature(data), seed, self.options.amp)
+            signature = signature_of(config_signature(config), data_signature(data), seed, self.options.amp)
             folder = self.work_dir / entry.key / f"fold_{number + 1}"
             runs.append(run := Run(entry, f"fold {number + 1}", folder, signature, config, job))
             runs += [] if is_classical else self._followers(run, number)

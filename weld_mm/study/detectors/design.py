@@ -19,7 +19,7 @@ from weld_mm.study.detectors.report import comparison_report
 from weld_mm.study.detectors.run import train_and_test
 from weld_mm.study.plan import Entry, Study, StudyOptions, load_beside
 from weld_mm.study.report import Report
-from weld_mm.study.runs import Run, data_signature, signature_of
+from weld_mm.study.runs import Run, config_signature, data_signature, signature_of
 from weld_mm.study.timing import TrialSteps
 
 _EPOCHS = {"default": 30, "paper": 500}
@@ -68,7 +68,7 @@ class DetectorDesign:
         for seed in self.study.seeds:
             config = copy.deepcopy(base)
             config.randomness.seed, config.data = seed, self.data_section
-            signature = signature_of(config.to_dict(), data_signature(self.data), self.options.amp)
+            signature = signature_of(config_signature(config), data_signature(self.data), self.options.amp)
             work = partial(train_and_test, self.data, self.options.amp)
             runs.append(Run(entry, f"seed {seed}", self.work_dir / entry.key / f"seed_{seed}", signature, config, work))
         return runs
