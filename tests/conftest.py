@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# The tests' models are tiny, and two threads only wait for each other. Two test processes use the cores instead.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -102,5 +104,5 @@ def trained(tmp_path_factory, tiny_config, films):
     from weld_mm.cli import main
 
     work_dir = tmp_path_factory.mktemp("trained")
-    assert main(["train", str(tiny_config), "--data", str(films), "--work-dir", str(work_dir), "--epochs", "40"]) == 0
+    assert main(["train", str(tiny_config), "--data", str(films), "--work-dir", str(work_dir), "--epochs", "90"]) == 0
     return work_dir / "last.pth"
