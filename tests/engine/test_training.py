@@ -43,7 +43,7 @@ def test_a_run_leaves_its_record_threshold_and_curves(trained):
     }
     assert not list(trained.parent.glob(".prepared*"))
     rates = [row["lr"] for row in json.loads((trained.parent / "history.json").read_text("utf-8"))["epochs"]]
-    assert len(rates) == 40 and rates[-1] < 0.05 * max(rates), "--epochs stretches the schedule"
+    assert len(rates) == 90 and rates[-1] < 0.05 * max(rates), "--epochs stretches the schedule"
     assert load_config(trained.parent / "tiny.resolved.py").note == r"焊缝 C:\Users\new"
 
 
