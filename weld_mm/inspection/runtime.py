@@ -78,7 +78,8 @@ def _compile(core: Any, network: Any, exact: bool) -> Any:
     settings = {"INFERENCE_PRECISION_HINT": "f32"}
     if not exact and any(device.startswith("GPU") for device in core.available_devices):
         return core.compile_model(network, "GPU", settings | {"PERFORMANCE_HINT": "THROUGHPUT"})
-    if not exact and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+    # Only where OpenVINO would choose it; its choice of float16 on Arm has not been checked against float32.
+    if not exact and core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name() == "bf16":
         settings["INFERENCE_PRECISION_HINT"] = "bf16"
     threads = {"NUM_STREAMS": str(usable_cores()), "INFERENCE_NUM_THREADS": str(usable_cores())}
     return core.compile_model(network, "CPU", settings | threads | {"ENABLE_CPU_PINNING": "NO"})
