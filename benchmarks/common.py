@@ -56,7 +56,7 @@ def side_by_side(works: dict[str, Callable[[], object]], rounds: int) -> dict[st
     return {name: median(own[1:]) for name, own in seconds.items()}
 
 
-def print_ratios(title: str, seconds: dict[str, float], per: int = 1) -> None:
+def print_ratios(title: str, seconds: dict[str, float], per: float = 1) -> None:
     """Against the first."""
     first = next(iter(seconds.values()))
     print(f"{title}: " + "; ".join(f"{name} {1000 * s / per:.1f} ms ({first / s:.1f}×)" for name, s in seconds.items()))

@@ -71,7 +71,7 @@ if __name__ == "__main__":
     print_machine()
     tune_process()
     with tempfile.TemporaryDirectory() as folder:
-        write_simulated_set(Path(folder, "tiles"), 60, seed=1, as_tiles=True)
+        write_simulated_set(Path(folder, "tiles"), 60, "tiles", seed=1)
         tiles = [each for each in load_dataset(DataOptions(dirs=[f"{folder}/tiles"])).samples if each.defects]
         trained = ClassifierExplainer.load(sys.argv[1])
         chance = np.mean(list(map(near_defects, tiles)))

@@ -1,6 +1,6 @@
 """The measured sizes of GDXray W0003's single pores over 2 mm, against those found by cutting the welds up.
 
-Usage: python benchmarks/pore_sizes.py FILE.onnx. The table gives only the centimetre in which a pore starts, so each
+Usage: python benchmarks/pore_sizes.py [FILE.onnx]. The table gives only the centimetre in which a pore starts, so each
 is paired with the best-scored compact indication that starts there on the bead, whatever its size.
 """
 
@@ -19,7 +19,7 @@ from weld_mm.radiograph.reading import read_radiograph
 
 SLACK = 0.25  # of a cell
 
-folder, model = real_data() / "gdxray_w0003", Model.load(sys.argv[1])
+folder, model = real_data() / "gdxray_w0003", Model.load(*sys.argv[1:])
 sheet = xlrd.open_workbook(folder / "real-values.xls").sheet_by_index(0)
 rows_of = w0003.group_rows([sheet.row_values(row) for row in range(sheet.nrows)], "real-values.xls")
 errors, unpaired = [], 0

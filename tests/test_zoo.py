@@ -15,12 +15,14 @@ from weld_mm.classification import TileClassifier
 from weld_mm.detection import FilmDetector
 from weld_mm.detection.datasets import TileDataset
 from weld_mm.detection.films import PreparedFilm
-from weld_mm.engine import optimisation  # noqa: F401
+from weld_mm.engine import muon, optimisation  # noqa: F401
 from weld_mm.engine.config import input_kind, load_config, plain
 from weld_mm.engine.models import described_model
+from weld_mm.model_record import Preprocessing, Tiling
 from weld_mm.networks.acceleration import accelerate, prediction_copy
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.networks.descriptions import build_model, require_registered_names
+from weld_mm.radiograph.reading import radiograph_from_array
 from weld_mm.zoo import zoo_configs
 
 MODELS = [name for name, path in zoo_configs().items() if path.parent.name not in ("studies", "classical")]
@@ -34,7 +36,8 @@ def training_batch(config, side, folder):
     np.save(folder / "film.npy", np.random.default_rng(0).uniform(0, 255, (side, side, 3)).astype(np.float32))
     boxes = np.array([[10.0, 12, 30, 28]])
     films = [PreparedFilm(folder / "film.npy", (side, side), boxes[:n], np.zeros(n, int), [()] * n) for n in (1, 0)]
-    tiles = TileDataset(films, ["pore"], side, 114, 0, [{"type": "RandomTile"}, {"type": "PackDetInputs"}])
+    pack = "PackDefectPixels" if config.model.type == "WeldDetector" else "PackDetInputs"
+    tiles = TileDataset(films, ["pore"], side, 114, 0, [{"type": "RandomTile"}, {"type": pack}])
     return pseudo_collate([tiles[0], tiles[1]])
 
 
@@ -61,7 +64,8 @@ def test_every_config_builds_steps_and_predicts(name, tmp_path):
     if input_kind(config) == "tile":
         assert TileClassifier(fast, None).predict_tiles(tiles.astype(np.float32)).sum() == pytest.approx(1)
     else:
-        (calls,) = FilmDetector(fast, [], None, None).predict_tiles(tiles.astype(np.float32))
+        detector = FilmDetector(fast, ["pore"] * 80, Preprocessing(), Tiling(side, overlap=16))
+        calls = detector(radiograph_from_array(tiles[0, ..., 0]))
         assert calls.boxes.shape == (len(calls), 4) and np.isfinite(calls.boxes).all()
 
 

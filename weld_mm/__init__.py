@@ -1,3 +1,3 @@
 """Finding weld defects in X-ray radiographs, on MMDetection and MMPretrain."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -7,10 +7,11 @@ from msgspec import Meta, Struct
 
 from weld_mm.errors import UserError
 
-RECORD_VERSION, RECORD_KEY = 1, "weld_mm_record"
+RECORD_VERSION, RECORD_KEY = 2, "weld_mm_record"
 SOUND = "sound"  # the class of a tile without a defect
 UNVALIDATED_THRESHOLD = 0.25  # for a model that has none of its own
 Side = Annotated[int, Meta(ge=32, le=4096)]
+Positive = Annotated[float, Meta(gt=0)]
 Parsed = TypeVar("Parsed")
 
 
@@ -21,11 +22,13 @@ class Preprocessing(Struct, frozen=True, forbid_unknown_fields=True):
     # "stock": not by us at all, but by the MMDetection pipeline in the config, as for COCO.
     # "tile": a ready-cut tile's own levels, from black to `full_scale`.
     levels: Literal["film", "stock", "tile"] = "film"
-    conditioning: Literal["none", "flatten"] = "none"
+    conditioning: Literal["none", "flatten", "local_grain"] = "none"
+    # A film whose pixel size is known, and outside this range of millimetres, is resampled towards it.
+    pixel_size_range: tuple[Positive, Positive] | None = None
     pad_value: float = 114.0
     # For tiles: how many copies of the grey channel, and white in the training tiles that had more than 8 bits.
     channels: Literal[1, 3] = 3
-    full_scale: Annotated[float, Meta(gt=0)] | None = None
+    full_scale: Positive | None = None
 
 
 class Tiling(Struct, frozen=True, forbid_unknown_fields=True):

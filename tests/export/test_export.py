@@ -41,7 +41,7 @@ def test_a_baseline_says_that_it_cannot_be_exported_and_still_inspects(cli, film
 @pytest.mark.parametrize("fault", ["cut", "foreign", "newer"])
 def test_a_file_that_is_not_ours_is_refused(exported, tmp_path, fault):
     model = onnx.load(exported)
-    model.metadata_props[0].value = "2"
+    model.metadata_props[0].value = "99"
     if fault == "foreign":
         del model.metadata_props[:]
     (tmp_path / "a.onnx").write_bytes(model.SerializeToString()[: 5000 if fault == "cut" else None])

@@ -53,7 +53,7 @@ def test_a_record_cannot_name_code(trained, tmp_path, monkeypatch, part):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda content, record: record.update(version=2), "newer weld_mm"),
+        (lambda content, record: record.update(version=99), "newer weld_mm"),
         (lambda content, record: record.pop("classes"), "classes"),
         (lambda content, record: content["meta"].clear(), "no model record"),
         (lambda content, record: content["state_dict"].pop("bbox_head.anchors"), "bbox_head.anchors"),

@@ -3,8 +3,8 @@ import pytest
 
 from tests.generated import film, read, save
 from weld_mm.model_record import Preprocessing, Tiling
-from weld_mm.radiograph.conditioning import NEUTRAL, flatten
-from weld_mm.radiograph.image import FilmFacts
+from weld_mm.radiograph.conditioning import NEUTRAL, flatten, in_local_grains
+from weld_mm.radiograph.image import FilmFacts, PixelSize
 from weld_mm.radiograph.levels import scale_levels
 from weld_mm.radiograph.polarity import Polarity
 from weld_mm.radiograph.preparation import prepare, prepared_size
@@ -60,7 +60,37 @@ def test_a_tiles_dark_defect_is_not_taken_for_a_bead(tmp_path):
     ("size", "expected"), [((400, 200), (320, 160)), ((227, 227), (320, 320)), ((100, 60),) * 2, ((5000, 300),) * 2]
 )
 def test_only_images_near_the_input_size_are_resized(size, expected):
-    assert prepared_size(*size, Tiling()) == expected
+    assert prepared_size(*size, None, FLATTENED, Tiling()) == expected
+
+
+@pytest.mark.parametrize(
+    ("mm", "expected"),
+    [
+        ((0.05, 0.05), (1000, 400)),
+        ((0.02, 0.02), (500, 200)),
+        ((0.15, 0.15), (1500, 600)),
+        ((9, 9), (2000, 800)),
+        ((0.04, 0.06), (800, 480)),
+    ],
+)
+def test_a_known_pixel_size_is_brought_into_range_and_made_square(mm, expected):
+    ranged = Preprocessing(pixel_size_range=(0.04, 0.1))
+    assert prepared_size(1000, 400, PixelSize(*mm, "given"), ranged, Tiling()) == expected
+
+
+def test_local_grains_hardly_change_with_exposure_depth_or_a_margin():
+    pixels = film(width=1600, height=400, bits=16).astype(np.float32)
+    planes = np.array(in_local_grains(pixels), int)
+    assert np.abs(in_local_grains(pixels / 300 + 40) - planes).max() <= 1
+    with_margin = np.array(in_local_grains(np.pad(pixels, ((0, 0), (0, 960)), constant_values=65535)))
+    assert np.abs(with_margin[:2, :, :1300] - planes[:2, :, :1300]).mean() < 1.5
+
+
+def test_local_grains_even_out_a_noisier_half():
+    pixels = np.random.default_rng(0).normal(size=(400, 1200)).astype(np.float32)
+    pixels[:, 600:] *= 2.5
+    fine = in_local_grains(pixels)[0]
+    assert fine[:, 700:].std() == pytest.approx(fine[:, :500].std(), 0.1)
 
 
 def test_the_weld_line_passes_lead_letters_by():

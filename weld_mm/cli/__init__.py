@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -22,8 +23,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = parser.parse_args(arguments)
     try:
         return args.run(args) or 0
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (UserError, OSError, FloatingPointError) as error:
         print(f"weld-mm: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as absent:
+        print(f"weld-mm: this needs {absent.name}. `pip install` weld_mm with all its requirements.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("weld-mm: interrupted", file=sys.stderr)

@@ -52,8 +52,14 @@ def add_to(verbs: arguments.Verbs) -> None:
 
     simulate = arguments.add_verb(actions, "simulate", "write the built-in simulated set as COCO", run_simulate)
     simulate.add_argument("destination", type=Path, metavar="DST")
-    simulate.add_argument("--count", type=arguments.whole_number(5), default=DataOptions().simulated_films, metavar="N")
-    simulate.add_argument("--tiles", action="store_true", help="tiles of one class each, for a classifier")
+    simulate.add_argument(
+        "--count", type=arguments.whole_number(5), metavar="N", help="default: 150, or 5 for each of your own"
+    )
+    kinds = simulate.add_mutually_exclusive_group()
+    kinds.add_argument("--plain", action="store_true", help="the demo's easy films, with the LF-YOLO paper's classes")
+    kinds.add_argument("--tiles", action="store_true", help="tiles of those, of one class each, for a classifier")
+    kinds.add_argument("--into", nargs="+", type=Path, metavar="PATH", help="put the defects into your own sound films")
+    arguments.add_film_options(simulate.add_argument_group("your own films"))
     simulate.add_argument("--seed", type=arguments.whole_number(0), default=0)
 
 
@@ -161,7 +167,15 @@ def run_tiles(args: argparse.Namespace) -> None:
 
 
 def run_simulate(args: argparse.Namespace) -> None:
-    from weld_mm.data.simulated_set import write_simulated_set
+    from weld_mm.data.implanted_set import write_implanted_set
+    from weld_mm.data.simulated_set import SetKind, write_simulated_set
 
-    write_simulated_set(args.destination, args.count, args.seed, args.tiles)
-    print(f"Wrote {'the tiles of ' * args.tiles}{args.count} SIMULATED films to {args.destination}, as COCO.")
+    if args.into:
+        options = parse(arguments.given_data_options(args), DataOptions, "A data option")
+        count = write_implanted_set(args.destination, args.into, options, args.count, args.seed)
+        print(f"Wrote {count} copies of your films, with SIMULATED defects, to {args.destination}, as COCO.")
+        return
+    count = args.count or DataOptions().simulated_films
+    kind: SetKind = "tiles" if args.tiles else "plain" if args.plain else "realistic"
+    write_simulated_set(args.destination, count, kind, args.seed)
+    print(f"Wrote {'the tiles of ' * args.tiles}{count} SIMULATED films to {args.destination}, as COCO.")

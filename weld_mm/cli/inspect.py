@@ -8,8 +8,8 @@ from typing import Any
 
 from weld_mm.cli import arguments
 from weld_mm.data.options import DataOptions
-from weld_mm.errors import UserError
 from weld_mm.model_record import parse
+from weld_mm.zoo import STARTER
 
 
 class _WriteExampleRules(argparse.Action):
@@ -27,7 +27,13 @@ def add_to(verbs: arguments.Verbs) -> None:
     parser = arguments.add_verb(verbs, "inspect", "find and grade indications, and write a report to review", run)
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="radiographs, or folders of them")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="run it again to resume")
-    parser.add_argument("--model", type=Path, required=True, metavar="FILE", help="an exported model, or a checkpoint")
+    parser.add_argument(
+        "--model",
+        type=Path,
+        default=STARTER,
+        metavar="FILE",
+        help="an exported model or a checkpoint; default: the starter",
+    )
     parser.add_argument("--score-thr", type=arguments.share, metavar="X", help="default: the model's threshold")
     parser.add_argument("--rules", type=Path, metavar="FILE", help="acceptance limits, in TOML")
     parser.add_argument(
@@ -51,10 +57,8 @@ def run(args: argparse.Namespace) -> int:
         options = parse(arguments.given_data_options(args), DataOptions, "A data option")
         rules = Rules.read(args.rules) if args.rules else None
         if args.model.suffix.lower() in (".pth", ".pt"):
-            try:
-                from weld_mm.engine.inspecting import model_of_checkpoint
-            except ModuleNotFoundError as absent:
-                raise UserError(f"A checkpoint needs {absent.name}. Export it where that is installed.") from None
+            from weld_mm.engine.inspecting import model_of_checkpoint
+
             arguments.import_own_modules(args)
             model = model_of_checkpoint(args.model)
         else:

@@ -11,7 +11,9 @@ def add_to(verbs: arguments.Verbs) -> None:
     parser.add_argument("config", help=arguments.CONFIG_HELP)
     parser.add_argument("--work-dir", type=Path, metavar="DIR", help="default: work_dirs/CONFIG")
     parser.add_argument("--epochs", type=arguments.whole_number(1), metavar="N", help="rescales the whole schedule")
-    parser.add_argument("--init", type=Path, metavar="CHECKPOINT", help="fine-tune; classes are kept by name")
+    parser.add_argument(
+        "--init", type=Path, metavar="CHECKPOINT", help="fine-tune it, or `starter`; classes are kept by name"
+    )
     parser.add_argument(
         "--resume", nargs="?", const=True, default=False, type=Path, metavar="CHECKPOINT", help="continue a run"
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from weld_mm.data.kinship import Kinship
 from weld_mm.data.records import SPLITS, Dataset, Extent, Finding, Sample, defect_counts, listed
-from weld_mm.model_record import Tiling
+from weld_mm.model_record import Preprocessing, Tiling
 from weld_mm.radiograph.preparation import prepared_size
 
 REPORT_VERSION = 1
@@ -79,7 +79,7 @@ def _box_sizes(samples: Sequence[Sample], tiling: Tiling) -> dict[str, Any] | No
     for sample in samples:
         size = sample.header.width, sample.header.height
         if boxes := [defect.box for defect in sample.defects if defect.extent is Extent.BOX]:
-            factor = np.divide(prepared_size(*size, tiling), size)
+            factor = np.divide(prepared_size(*size, None, Preprocessing(), tiling), size)
             resized += bool((factor != 1).any())
             sides.append(np.sort((np.array(boxes)[:, 2:] - np.array(boxes)[:, :2]) * factor, axis=1))
     if not sides:

@@ -26,3 +26,4 @@ class DataOptions(Struct, frozen=True, forbid_unknown_fields=True):
     split_seed: int = 0
     # The size of the built-in set, which is used when `dirs` is empty.
     simulated_films: Annotated[int, Meta(ge=5)] = 150
+    simulator: Literal["plain", "realistic"] = "plain"

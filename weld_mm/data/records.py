@@ -10,7 +10,7 @@ import numpy as np
 
 from weld_mm.errors import UserError
 from weld_mm.radiograph.geometry import Box
-from weld_mm.radiograph.image import Header, Source
+from weld_mm.radiograph.image import Header, PixelSize, Source
 
 SPLITS = ("train", "val", "test")
 
@@ -42,6 +42,14 @@ class Sample:
     # The film that this image is, or was cut from, where its name or its labels say so.
     film: str | None = None
     simulated: bool = False
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.header.width, self.header.height
+
+    @property
+    def pixel_size(self) -> PixelSize | None:
+        return self.source.facts.scale(self.header.pixel_size)
 
     @property
     def boxes(self) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from weld_mm.data.folder import Folder
 from weld_mm.data.formats.entries import reading
@@ -29,8 +29,8 @@ class Placement(Struct):
 
 class SplitFile(Struct):
     version: int
-    seed: int
-    fractions: dict[str, float]
+    seed: Annotated[int, Meta(ge=0)]
+    fractions: dict[str, Annotated[float, Meta(ge=0, le=1)]]
     images: list[Placement]
 
     @classmethod

@@ -10,8 +10,10 @@ ANY_DEFECT = "defect"  # the class of labels that name none, such as a black and
 # From the least severe to the most. A name that is not here ranks with ANY_DEFECT.
 _ALIASES = {
     SOUND: "ND, no defect, NoDifetto, good, OK, normal, defect free, good weld, no indication, 无缺陷",
+    "spatter": "splatter, 飞溅",
     "porosity": "PO, pore, pores, blow hole, air hole, gas pore, round, Difetto2, 气孔",
     "inclusion": "slag, slag inclusion, solid inclusion, 夹渣",
+    "dense_inclusion": "tungsten, tungsten inclusion, metallic inclusion, 夹钨",
     "undercut": "UC, 咬边",
     ANY_DEFECT: "defects, flaw",
     "lack_of_penetration": "LP, LOP, incomplete penetration, Difetto4, 未焊透",

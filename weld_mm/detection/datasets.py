@@ -32,7 +32,10 @@ class TileDataset(Dataset):
         pad_value: float,
         seed: int,
         pipeline: Sequence[Any],
+        rehearsed: Sequence[PreparedFilm] = (),
+        rehearsed_share: float = 0,
     ) -> None:
+        self.rehearsed, self.rehearsed_share = rehearsed, rehearsed_share
         self.films, self.seed, self.pipeline = films, seed, Compose(pipeline)
         self.input_size, self.pad_value = input_size, pad_value
         self.metainfo = {"classes": tuple(classes)}
@@ -44,7 +47,10 @@ class TileDataset(Dataset):
     def __getitem__(self, number: int) -> dict[str, Any]:
         # OpenMMLab's transforms draw from the global generator.
         np.random.seed([self.seed, number])
-        return self.pipeline({"dataset": self, "film": self.film_of(number), "img_id": number})
+        film = self.film_of(number)
+        if self.rehearsed and np.random.rand() < self.rehearsed_share:
+            film = self.rehearsed[np.random.randint(len(self.rehearsed))]
+        return self.pipeline({"dataset": self, "film": film, "img_id": number})
 
     def film_of(self, number: int) -> PreparedFilm:
         return self.films[int(np.searchsorted(self._ends, number % len(self), side="right"))]

@@ -16,7 +16,9 @@ from weld_mm.model_record import ModelRecord, Preprocessing, Tiling
 from weld_mm.networks.acceleration import prediction_copy
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.radiograph.calls import Calls
+from weld_mm.radiograph.defect_maps import DefectMaps
 from weld_mm.radiograph.image import Radiograph
+from weld_mm.radiograph.outlining import Outlining
 from weld_mm.radiograph.tiling import detect
 
 
@@ -43,16 +45,21 @@ class FilmDetector:
 
     def __call__(self, radiograph: Radiograph) -> Calls:
         ranks = [severity(name) for name in self.classes]
-        return detect(radiograph, self.predict_tiles, self.preprocessing, self.tiling, ranks)
+        return detect(radiograph, self.predict_tiles, self.preprocessing, self.tiling, ranks, self.outlining)
+
+    @property
+    def outlining(self) -> Outlining | None:
+        return getattr(getattr(self.model, "bbox_head", None), "outlining", None)
 
     @torch.no_grad()
-    def predict_tiles(self, tiles: np.ndarray) -> list[Calls]:
+    def predict_tiles(self, tiles: np.ndarray) -> list[Calls] | list[DefectMaps]:
+        images = torch.from_numpy(tiles).permute(0, 3, 1, 2)
+        if self.outlining:
+            (maps,) = self.model(self.model.data_preprocessor({"inputs": images})["inputs"])
+            return [DefectMaps(*own) for own in zip(*(each.float().cpu().numpy() for each in maps), strict=True)]
         shape = tiles.shape[1:3]
         meta = {"img_shape": shape, "ori_shape": shape, "scale_factor": (1.0, 1.0)}
-        batch = {
-            "inputs": torch.from_numpy(tiles).permute(0, 3, 1, 2),
-            "data_samples": [DetDataSample(metainfo=meta) for _ in tiles],
-        }
+        batch = {"inputs": images, "data_samples": [DetDataSample(metainfo=meta) for _ in tiles]}
         found = [sample.pred_instances for sample in self.model.test_step(batch)]
         return [
             Calls(each.bboxes.double().cpu().numpy(), each.scores.double().cpu().numpy(), each.labels.cpu().numpy())

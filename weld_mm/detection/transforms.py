@@ -1,5 +1,6 @@
 """Augmentation of prepared films, in float32 and without clipping."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -16,9 +17,26 @@ _LEAST_SHARE = 0.3  # of a cut defect's box; a smaller rest is no fair example,
 _LEAST_LENGTH = 24  # unless it is this long, as a piece of a crack is
 
 
+@dataclass(frozen=True)
+class Piece:
+    """The `window` of a film that fills the `place` of a tile. Both are boxes."""
+
+    film: PreparedFilm
+    window: np.ndarray
+    place: np.ndarray
+    is_mirrored: np.ndarray
+
+    def to_tile(self, points: np.ndarray) -> np.ndarray:
+        shares = (points - self.window[:2]) / (self.window[2:] - self.window[:2])
+        return self.place[:2] + np.where(self.is_mirrored, 1 - shares, shares) * (self.place[2:] - self.place[:2])
+
+    def boxes_in_tile(self, boxes: np.ndarray) -> np.ndarray:
+        return np.sort(self.to_tile(boxes.reshape(-1, 2, 2)), axis=1).reshape(-1, 4)
+
+
 @TRANSFORMS.register_module()
 class RandomTile(BaseTransform):
-    """Cuts a tile out of `film`, and gives `img`, `gt_bboxes` and `gt_bboxes_labels`. No box is dropped for its shape.
+    """Cuts a tile out of `film`, and gives `img`, `gt_bboxes`, `gt_bboxes_labels` and the tile's `pieces`.
 
     Args:
         scale: The range of magnification.
@@ -44,30 +62,30 @@ class RandomTile(BaseTransform):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         dataset, film = results.pop("dataset"), results.pop("film")
         size = dataset.input_size
-        pieces = [(film, (0, 0, size, size))]
+        places = [(film, (0, 0, size, size))]
         if np.random.rand() < self.mosaic:
             x, y = np.random.randint(size // 4, 3 * size // 4, 2).tolist()
             films = [film, *map(dataset.film_of, np.random.randint(len(dataset), size=3))]
-            pieces = list(zip(films, [(0, 0, x, y), (x, 0, size, y), (0, y, x, size), (x, y, size, size)], strict=True))
+            places = list(zip(films, [(0, 0, x, y), (x, 0, size, y), (0, y, x, size), (x, y, size, size)], strict=True))
         scale = np.random.uniform(*self.scale) * self.stretch ** (np.random.uniform(-0.5, 0.5) * np.array([1, -1]))
 
         tile = np.empty((size, size, film.pixels.shape[2]), np.float32)
-        all_boxes, all_labels = [], []
-        for source, (x1, y1, x2, y2) in pieces:
+        pieces, all_boxes, all_labels = [], [], []
+        for source, (x1, y1, x2, y2) in places:
             sides = np.array([x2 - x1, y2 - y1])
             window = self._window(source, np.maximum(np.round(sides / scale), 1).astype(int))
-            piece = cv2.resize(_cut(source.pixels, window, dataset.pad_value), sides.tolist())
+            piece = Piece(source, window, np.array([x1, y1, x2, y2]), np.random.rand(2) < self.flip)
+            pixels = cv2.resize(_cut(source.pixels, window, dataset.pad_value), sides.tolist())
+            for axis in np.flatnonzero(piece.is_mirrored).tolist():
+                pixels = cv2.flip(pixels, 1 - axis)
+            tile[y1:y2, x1:x2] = pixels.reshape(y2 - y1, x2 - x1, -1)
             boxes, labels = visible_boxes(source, window)
-            boxes = (boxes - np.tile(window[:2], 2)) * np.tile(sides / (window[2:] - window[:2]), 2)
-            for axis, chance in enumerate(self.flip):
-                if np.random.rand() < chance:
-                    piece = cv2.flip(piece, 1 - axis)
-                    boxes[:, [axis, axis + 2]] = sides[axis] - boxes[:, [axis + 2, axis]]
-            tile[y1:y2, x1:x2] = piece.reshape(y2 - y1, x2 - x1, -1)
-            all_boxes.append(boxes + np.tile([x1, y1], 2))
+            pieces.append(piece)
+            all_boxes.append(piece.boxes_in_tile(boxes))
             all_labels.append(labels)
         return results | {
             "img": tile if tile.shape[2] == 3 else cv2.cvtColor(tile, cv2.COLOR_GRAY2RGB),
+            "pieces": pieces,
             "img_shape": (size, size),
             "ori_shape": (size, size),
             "scale_factor": (1.0, 1.0),
@@ -95,7 +113,7 @@ def _cut(pixels: np.ndarray, window: np.ndarray, pad_value: float) -> np.ndarray
     inside = pixels[max(y1, 0) : max(y2, 0), max(x1, 0) : max(x2, 0)]
     if inside.shape[:2] == (y2 - y1, x2 - x1):
         return inside
-    padded = np.full((y2 - y1, x2 - x1, pixels.shape[2]), pad_value, np.float32)
+    padded = np.full((y2 - y1, x2 - x1, pixels.shape[2]), pad_value, pixels.dtype)
     padded[max(-y1, 0) :, max(-x1, 0) :][: inside.shape[0], : inside.shape[1]] = inside
     return padded
 

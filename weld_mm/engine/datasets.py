@@ -13,7 +13,7 @@ from weld_mm.data.kinship import Kinship, examine
 from weld_mm.data.loading import load_dataset
 from weld_mm.data.options import DataOptions
 from weld_mm.data.records import Dataset, Sample, defect_counts
-from weld_mm.data.simulated_set import write_simulated_set
+from weld_mm.data.simulated_set import SetKind, write_simulated_set
 from weld_mm.data.splitting import apply_stated_splits, hold_out_validation
 from weld_mm.data.tile_classes import class_counts, has_known_film, keep_tiles_of_one_class
 from weld_mm.errors import UserError
@@ -35,6 +35,14 @@ def recorded_options(options: DataOptions) -> dict[str, Any]:
     return msgspec.to_builtins(options) | paths | {"dirs": [str(Path(name).resolve()) for name in options.dirs]}
 
 
+def simulated_folder(work_dir: Path, films: int, kind: SetKind) -> Path:
+    """Written on first use."""
+    folder = work_dir / ("_".join(["simulated", *[kind] * (kind != "plain"), str(films)]))
+    if not folder.is_dir():
+        write_simulated_set(folder, films, kind)
+    return folder
+
+
 @dataclass
 class RunData:
     """`notes` tell the user what was used and what was left out; `warnings` why a score may mislead."""
@@ -52,9 +60,7 @@ class RunData:
     def read(cls, options: DataOptions, work_dir: Path, as_tiles: bool = False) -> "RunData":
         notes = []
         if not options.dirs:
-            folder = work_dir / f"simulated_{'tiles_' * as_tiles}{options.simulated_films}"
-            if not folder.is_dir():
-                write_simulated_set(folder, options.simulated_films, as_tiles=as_tiles)
+            folder = simulated_folder(work_dir, options.simulated_films, "tiles" if as_tiles else options.simulator)
             options = msgspec.structs.replace(options, dirs=[str(folder)])
             notes.append("No data was given, so this is the built-in SIMULATED set. It says nothing about real films.")
         dataset = load_dataset(options)
@@ -88,7 +94,7 @@ class RunData:
         return self.kinship.related_to({i for i, each in enumerate(self.kinship.prints) if each.digest in digests})
 
     def pixel_size(self, indices: list[int]) -> float | None:
-        sizes = [sample.source.facts.scale(sample.header.pixel_size) for sample in self.samples(indices)]
+        sizes = [sample.pixel_size for sample in self.samples(indices)]
         return median((size.x + size.y) / 2 for size in sizes if size) if all(sizes) else None
 
     def full_scale(self, indices: list[int]) -> float | None:

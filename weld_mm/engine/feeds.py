@@ -20,6 +20,7 @@ from weld_mm.detection.datasets import tiles_per_epoch
 from weld_mm.detection.films import prepared_films
 from weld_mm.engine.config import plain, section
 from weld_mm.engine.datasets import RunData
+from weld_mm.engine.rehearsal import Rehearsal
 from weld_mm.engine.stock_data import StockData
 from weld_mm.model_record import DataSummary, Preprocessing, ThresholdGoal, Tiling
 
@@ -100,12 +101,21 @@ def film_feed(config: Config, data: RunData, work_dir: Path, seen_before: set[st
         validation = {"val_dataloader": val_loader, "val_evaluator": config.val_evaluator}
 
     cache = work_dir / f".prepared_{get_rank()}"
-    with prepared_films(data.samples(training), classes, preprocessing, tiling, cache) as films:
+    rehearsal, own = section(config, "rehearsal", Rehearsal), data.samples(training)
+    # A real film with simulated defects in it has its `film`.
+    is_simulated = all(sample.simulated and not sample.film for sample in own)
+    rehearsed = [] if is_simulated else rehearsal.samples(config, work_dir)
+    notes = data.notes + [f"{rehearsal.share:.0%} of the tiles are from SIMULATED films (rehearsal.share)."] * bool(
+        rehearsed
+    )
+    with prepared_films(own + rehearsed, classes, preprocessing, tiling, cache) as prepared:
+        films = prepared[: len(own)]
         loader = plain(config.train_dataloader)
         loader["dataset"] |= {"films": films, "classes": classes, "seed": config.randomness.seed}
         loader["dataset"] |= {"input_size": tiling.input_size, "pad_value": preprocessing.pad_value}
+        loader["dataset"] |= {"rehearsed": prepared[len(own) :], "rehearsed_share": rehearsal.share}
         tiles = sum(tiles_per_epoch(film.size, tiling.input_size) for film in films)
-        yield Feed(loader, validation, tiles, facts, data.notes, data.warnings)
+        yield Feed(loader, validation, tiles, facts, notes, data.warnings)
 
 
 @contextmanager

@@ -35,4 +35,5 @@ def model_of_checkpoint(path: Path | str, exact: bool = False) -> Model:
         with turn:
             return predictor.predict_tiles(tiles)
 
-    return Model(record, predict_tiles, checkpoint.path.name, hashlib.sha256(checkpoint.path.read_bytes()).hexdigest())
+    digest = hashlib.sha256(checkpoint.path.read_bytes()).hexdigest()
+    return Model(record, predict_tiles, checkpoint.path.name, digest, getattr(predictor, "outlining", None))

@@ -20,6 +20,7 @@ from weld_mm.engine.test_run import TestOptions, TestRun
 from weld_mm.engine.tile_testing import score_tiles
 from weld_mm.files import make_results_folder, read_text, write_json, write_text
 from weld_mm.model_record import ModelRecord, Preprocessing, Tiling
+from weld_mm.zoo import STARTER, STARTER_DIR
 
 RESULT_VERSION = 1
 
@@ -33,7 +34,10 @@ def evaluate(config: Config, checkpoint_path: Path, options: TestOptions | None 
     model = checkpoint.build(record.model)
     tune_process()
     join_processes(config)
-    work_dir = options.work_dir or checkpoint.path.parent / "test"
+    work_dir = (
+        options.work_dir
+        or (Path("work_dirs", STARTER) if checkpoint.path.parent == STARTER_DIR else checkpoint.path.parent) / "test"
+    )
     make_results_folder(work_dir)
     score = {"film": score_films, "tile": score_tiles, "stock": _score_stock_data}[input_kind(config)]
     result = score(TestRun(config, record, model, work_dir, options))

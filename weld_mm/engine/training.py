@@ -15,7 +15,7 @@ from mmengine.config import Config
 from mmengine.dist import get_world_size, sync_random_seed
 
 from weld_mm.data.options import DataOptions
-from weld_mm.engine import loops, samplers  # noqa: F401
+from weld_mm.engine import loops, muon, samplers  # noqa: F401
 from weld_mm.engine.config import config_name, input_kind, plain, require_runnable, section
 from weld_mm.engine.datasets import RunData, data_options, recorded_options, training_data
 from weld_mm.engine.feeds import Feed, film_feed, stock_feed, tile_feed
@@ -59,8 +59,11 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
         )
     work_dir = options.work_dir or Path(config.work_dir or Path("work_dirs") / config_name(config))
     earlier, is_resumed = _earlier_checkpoint(config, options, work_dir)
+    is_fine_tuned = bool(earlier and (not is_resumed or earlier.content["meta"].get("fine_tuned")))
     if earlier:
         _follow(config, earlier, is_resumed)
+    if is_fine_tuned and (rate := config.get("fine_tuning_lr")):
+        config.optim_wrapper.optimizer.lr = rate
     if epochs := options.epochs or (earlier.content["meta"]["epochs_option"] if earlier and is_resumed else None):
         rescale_schedule(config, epochs)
     tune_process()
@@ -78,7 +81,7 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
         config.model = start.description
         runner = _runner(config, _record(config, start, feed), feed, work_dir, options.amp)
         runner.resumed, runner.load_initial_weights = earlier if is_resumed else None, start.load
-        runner.run_meta = {"epochs_option": epochs}
+        runner.run_meta = {"epochs_option": epochs, "fine_tuned": is_fine_tuned}
         warnings = [*feed.warnings, *filter(None, [start.warning])]
         runner.announcements = [*_introduction(runner, None if is_resumed else earlier), *feed.notes, *warnings]
         if is_resumed and earlier:

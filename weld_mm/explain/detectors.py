@@ -1,4 +1,4 @@
-"""Explains each of LF-YOLO's calls on a film."""
+"""Explains each of a detector's calls on a film."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class DetectorExplainer:
     def __init__(self, model: Any, record: ModelRecord, layer: str | None = None) -> None:
         if not hasattr(getattr(model, "bbox_head", None), "logit_of"):
             raise UserError(
-                f"Of the detectors, only those with LF-YOLO's head can be explained, and not {record.name}."
+                f"Of the detectors, only LF-YOLO and weld_detector can be explained, and not {record.name}."
             )
         self.model, self.record, self.detector = plain_copy(model), record, FilmDetector.of(model, record)
         size = record.tiling.tile_size

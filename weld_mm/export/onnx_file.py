@@ -15,7 +15,7 @@ from weld_mm.errors import UserError
 from weld_mm.export.parity import Parity, check_parity, images_to_compare
 from weld_mm.files import atomic_path
 from weld_mm.inspection.model import Model
-from weld_mm.inspection.runtime import EXPORT_VERSION, EXPORT_VERSION_KEY
+from weld_mm.inspection.runtime import BOXES, EXPORT_VERSION, EXPORT_VERSION_KEY, MAPS, PROBABILITIES
 from weld_mm.model_record import RECORD_KEY, ModelRecord
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.networks.folding import fold
@@ -24,14 +24,14 @@ _STILL_INSPECTS = "`weld-mm inspect --model` takes the checkpoint itself."
 
 
 class _Graph(nn.Module):
-    """One (1, H, W, C) prepared tile → a classifier's probabilities, or a detector's boxes and class scores."""
+    """One (1, H, W, C) prepared tile → a classifier's probabilities, or a detector's boxes and scores or its maps."""
 
-    def __init__(self, model: Any, is_detector: bool) -> None:
+    def __init__(self, model: Any, names: tuple[str, ...]) -> None:
         super().__init__()
-        self.model, self.is_detector = model, is_detector
+        self.model, self.names = model, names
 
     def forward(self, tiles: Tensor) -> tuple[Tensor, ...]:
-        images, preprocessor = tiles.permute(0, 3, 1, 2), self.model.data_preprocessor
+        images, preprocessor = tiles.permute(0, 3, 1, 2).float(), self.model.data_preprocessor
         if getattr(preprocessor, "_channel_conversion", False) or getattr(preprocessor, "to_rgb", False):
             images = images.flip(1)
         if preprocessor._enable_normalize:
@@ -40,7 +40,9 @@ class _Graph(nn.Module):
         if right or below:
             images = nn.functional.pad(images, (0, right, 0, below), value=preprocessor.pad_value)
         outputs = self.model(images)
-        return self.model.bbox_head.candidates(*outputs) if self.is_detector else (outputs.softmax(dim=1),)
+        if self.names == PROBABILITIES:
+            return (outputs.softmax(dim=1),)
+        return self.model.bbox_head.candidates(*outputs) if self.names == BOXES else outputs[0]
 
 
 @dataclass(frozen=True)
@@ -56,25 +58,34 @@ def export(checkpoint_path: Path, out: Path, images: list[Path]) -> Exported:
     checkpoint = Checkpoint.read(checkpoint_path)
     record, reference = checkpoint.record, model_of_checkpoint(checkpoint_path, exact=True)
     model = fold(checkpoint.build())
-    if record.task == "detection" and not hasattr(getattr(model, "bbox_head", None), "candidates"):
-        raise UserError(f"{record.name} cannot be exported: of the detectors, only ours can. {_STILL_INSPECTS}")
+    names = _output_names(model, record)
     sources, compared_on = images_to_compare(record, images)
     with atomic_path(out) as partial:
-        partial.write_bytes(_onnx_bytes(model, record))
+        partial.write_bytes(_onnx_bytes(model, record, names))
         parity = check_parity(reference, Model.load(partial, exact=True), sources)
         if parity.faults:
             raise UserError(f"The exported model differs from {checkpoint_path}: {parity.faults[0]} {_STILL_INSPECTS}")
     return Exported(parity, compared_on)
 
 
-def _onnx_bytes(model: Any, record: ModelRecord) -> bytes:
-    is_detector, size = record.task == "detection", record.tiling.tile_size
-    example = torch.zeros(1, size, size, 3 if is_detector else record.preprocessing.channels)
-    names = ["boxes", "scores"] if is_detector else ["probabilities"]
+def _output_names(model: Any, record: ModelRecord) -> tuple[str, ...]:
+    head = getattr(model, "bbox_head", None)
+    if record.task == "classification":
+        return PROBABILITIES
+    if not hasattr(head, "candidates") and not hasattr(head, "outlining"):
+        raise UserError(f"{record.name} cannot be exported: of the detectors, only ours can. {_STILL_INSPECTS}")
+    return MAPS if hasattr(head, "outlining") else BOXES
+
+
+def _onnx_bytes(model: Any, record: ModelRecord, names: tuple[str, ...]) -> bytes:
+    size, preprocessing = record.tiling.tile_size, record.preprocessing
+    channels = preprocessing.channels if names == PROBABILITIES else 3
+    kind = torch.uint8 if preprocessing.conditioning == "local_grain" else torch.float32
+    example = torch.zeros(1, size, size, channels, dtype=kind)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
-            graph = _Graph(model, is_detector).eval()
+            graph = _Graph(model, names).eval()
             program = torch.onnx.export(
                 graph, (example,), input_names=["tiles"], output_names=names, dynamo=True, verbose=False
             )

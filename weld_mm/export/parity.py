@@ -9,7 +9,7 @@ import numpy as np
 
 from weld_mm.data.inputs import find_images
 from weld_mm.data.options import DataOptions
-from weld_mm.data.simulation import simulate_film
+from weld_mm.data.simulation.plain import plain_film
 from weld_mm.errors import UserError
 from weld_mm.inspection.model import Model
 from weld_mm.model_record import ModelRecord
@@ -65,7 +65,7 @@ def images_to_compare(record: ModelRecord, given: list[Path]) -> tuple[Iterator[
         with suppress(UserError):
             samples, kind = find_images(folders, DataOptions()).dataset.unlabelled, "the model's own data"
     if not samples:
-        films = (simulate_film(np.random.default_rng(seed))[0] for seed in range(_MOST_IMAGES))
+        films = (plain_film(np.random.default_rng(seed))[0] for seed in range(_MOST_IMAGES))
         return map(radiograph_from_array, films), "SIMULATED films, as the model's data is not at hand (--images)"
     spread = samples[:: max(1, len(samples) // _MOST_IMAGES)][:_MOST_IMAGES]
     return (read_radiograph(sample.source) for sample in spread), kind

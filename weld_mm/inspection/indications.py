@@ -1,6 +1,7 @@
 """What was found on one film, as plain data."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
@@ -59,15 +60,20 @@ class Film(Struct, kw_only=True):
         return sum(indication.span) / 2 + (self.facts.offset_mm or 0 if self.scale else 0)
 
 
+@dataclass(frozen=True)
+class Mark:
+    """A model's call or a reviewer's box, not yet measured."""
+
+    name: str
+    box: np.ndarray
+    score: float | None
+    outlines: Sequence[np.ndarray] = ()
+
+
 def film_of(
-    radiograph: Radiograph,
-    names: Sequence[str],
-    boxes: np.ndarray,
-    scores: Sequence[float | None],
-    are_sized: bool = True,
-    line: WeldLine | None = None,
+    radiograph: Radiograph, marks: Sequence[Mark], are_sized: bool = True, line: WeldLine | None = None
 ) -> Film:
-    """Measures and places those boxes. Without a `line`, one is looked for."""
+    """Measures and places the marks. Without a `line`, one is looked for."""
     line, size, (height, width) = (
         line or find_weld_line(radiograph.levels),
         radiograph.pixel_size,
@@ -75,13 +81,15 @@ def film_of(
     )
     scale = np.array([size.x, size.y] if size else [1.0, 1.0])
     indications = []
-    for name, box, score in zip(names, boxes, scores, strict=True):
-        shape = measure(radiograph.levels, box, scale, look=are_sized)
+    for mark in marks:
+        shape = measure(radiograph.levels, mark.box, scale, are_sized, mark.outlines)
         length, across = (round(shape.length, 3), round(shape.width, 3)) if are_sized else (None, None)
         span = along_weld(line, shape.outline, scale) if line else None
-        x1, y1, x2, y2 = box.round(2).tolist()
+        x1, y1, x2, y2 = mark.box.round(2).tolist()
         indications.append(
-            Indication(name, score, (x1, y1, x2, y2), _points(shape.outline), length, across, shape.is_cut, span)
+            Indication(
+                mark.name, mark.score, (x1, y1, x2, y2), _points(shape.outline), length, across, shape.is_cut, span
+            )
         )
     return Film(
         source=str(radiograph.source.path),

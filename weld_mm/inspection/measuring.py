@@ -1,6 +1,7 @@
 """Finds an indication's shape inside its box, and measures along it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -28,17 +29,33 @@ class Shape:
     is_cut: bool
 
 
-def measure(levels: np.ndarray, box: np.ndarray, scale: np.ndarray, look: bool = True) -> Shape:
-    """`scale` is a pixel's width and height in the unit wanted. Where no shape shows, the box is measured."""
+def measure(
+    levels: np.ndarray, box: np.ndarray, scale: np.ndarray, look: bool = True, outlines: Sequence[np.ndarray] = ()
+) -> Shape:
+    """`scale` is a pixel's width and height in the unit wanted.
+
+    Without `outlines` the shape is looked for in the levels, and where none shows, the box is measured.
+    """
     sides, size = box[2:] - box[:2], np.array(levels.shape[::-1])
     is_cut = bool((box[:2] <= _EDGE).any() or (box[2:] >= size - _EDGE).any())
-    pixels = _pixels_of(levels, box) if look else np.zeros((0, 2), int)
+    pixels = _inside(outlines) if outlines else _pixels_of(levels, box) if look else np.zeros((0, 2), int)
     if not len(pixels) or np.ptp(pixels[:, sides.argmax()]) + 1 < _LEAST_COVER * sides.max():
         short, long = np.sort(sides * scale).tolist()
         # A slender one may run from corner to corner, and must not be made shorter than it is.
         return Shape(corners(tuple(box)), math.hypot(short, long) if long > 2 * short else long, short, is_cut)
     is_cut |= bool((pixels == 0).any() or (pixels == size - 1).any())
     return Shape(*_along_itself(pixels + 0.5, scale), is_cut)
+
+
+def _inside(outlines: Sequence[np.ndarray]) -> np.ndarray:
+    """(N, 2) columns and rows of the pixels whose centres lie in the outlines."""
+    points = np.concatenate(outlines)
+    corner = np.floor(points.min(axis=0)).astype(int)
+    # OpenCV also fills the points on an outline. At twice the size those are the pixels' corners, and are skipped.
+    canvas = np.zeros(2 * (np.ceil(points.max(axis=0)).astype(int) - corner)[::-1] + 1, np.uint8)
+    for outline in outlines:
+        cv2.fillPoly(canvas, [np.round(2 * (outline - corner)).astype(np.int32)], 1)
+    return np.argwhere(canvas[1::2, 1::2])[:, ::-1] + corner
 
 
 def _pixels_of(levels: np.ndarray, box: np.ndarray) -> np.ndarray:

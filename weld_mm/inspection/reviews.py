@@ -12,9 +12,12 @@ from msgspec import Meta, Struct
 
 from weld_mm.data.formats.json_files import read_json
 from weld_mm.errors import UserError
-from weld_mm.inspection.indications import Film, Points, film_of
+from weld_mm.inspection.indications import Film, Mark, film_of
+from weld_mm.radiograph.geometry import Coordinate
 from weld_mm.radiograph.image import PixelSize, Radiograph
 from weld_mm.radiograph.weld_line import WeldLine
+
+_Side = Annotated[float, Meta(ge=0, le=1e7)]
 
 
 class _Image(Struct):
@@ -25,15 +28,17 @@ class _Image(Struct):
     frame: int | None = None
     decision: str | None = None
     # Only where the reviewer set them.
-    weld_line: Annotated[Points, Meta(min_length=2)] | None = None
-    pixel_size_mm: Annotated[float, Meta(gt=0)] | None = None
+    weld_line: Annotated[list[tuple[Coordinate, Coordinate]], Meta(min_length=2)] | None = None
+    pixel_size_mm: Annotated[float, Meta(ge=1e-4, le=100)] | None = None
 
 
 class _Annotation(Struct):
     image_id: int
     category_id: int
-    bbox: tuple[float, float, float, float]
+    bbox: tuple[Coordinate, Coordinate, _Side, _Side]
     model_score: float | None = None
+    # Empty where the reviewer drew or moved the box.
+    segmentation: list[list[Coordinate]] = []
 
 
 class _Category(Struct):
@@ -61,11 +66,16 @@ class Review:
             facts = replace(radiograph.source.facts, pixel_size=PixelSize(size, size, "set by the reviewer", True))
             radiograph = replace(radiograph, source=replace(radiograph.source, facts=facts))
         line = WeldLine(np.array(self.image.weld_line), math.inf) if self.image.weld_line else None
-        boxes = np.array([mark.bbox for _, mark in self.marks], np.float64).reshape(-1, 2, 2).cumsum(axis=1)
-        names, scores = [name for name, _ in self.marks], [mark.model_score for _, mark in self.marks]
-        film = film_of(radiograph, names, boxes.reshape(-1, 4), scores, line=line)
+        film = film_of(radiograph, [_mark(name, each, radiograph) for name, each in self.marks], line=line)
         film.reviewed, film.decision = True, self.image.decision
         return film
+
+
+def _mark(name: str, annotation: _Annotation, radiograph: Radiograph) -> Mark:
+    size = radiograph.pixels.shape[::-1]
+    polygons = [points for points in annotation.segmentation if len(points) >= 6 and len(points) % 2 == 0]
+    outlines = [np.reshape(points, (-1, 2)).clip(0, size) for points in polygons]
+    return Mark(name, np.reshape(annotation.bbox, (2, 2)).cumsum(axis=0).ravel(), annotation.model_score, outlines)
 
 
 def read_reviews(path: Path) -> dict[tuple[str, int | None], Review]:

@@ -17,7 +17,7 @@ def cpu_has_bfloat16() -> bool:
 
 @dataclass
 class _FastFeatures:
-    """Stands in for `extract_feat`. The head stays in float32, where boxes need the precision."""
+    """Stands in for `extract_feat`. The head gets float32, which boxes need, unless it says that it does not."""
 
     model: Any
     bfloat16: bool
@@ -31,7 +31,9 @@ class _FastFeatures:
             raise FloatingPointError("The network's features are not numbers, so its weights or input are damaged.")
         if isinstance(features, Tensor):
             return features.float()  # type: ignore[return-value]
-        return tuple(level.float() if self.bfloat16 else level for level in features)
+        if not self.bfloat16 or getattr(getattr(self.model, "bbox_head", None), "takes_bfloat16", False):
+            return tuple(features)
+        return tuple(level.float() for level in features)
 
 
 def _widen_single_pixels(conv: nn.Module, inputs: tuple[Tensor]) -> Tensor:

@@ -9,11 +9,16 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.modules.module import register_module_parameter_registration_hook
+from torch.utils.hooks import RemovableHandle
 
 from weld_mm.errors import UserError
 from weld_mm.files import atomic_path
 from weld_mm.model_record import RECORD_KEY, ModelRecord
 from weld_mm.networks.descriptions import build_model, require_registered_names, without_initial_weights
+from weld_mm.zoo import find_weights
+
+_SLACK, _LEAST_COUNTED = 30_000_000, 10_000  # parameters
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Checkpoint:
 
     @classmethod
     def read(cls, path: Path | str) -> "Checkpoint":
-        path = Path(path)
+        path = find_weights(path, ".pth")
         if not path.is_file():
             raise UserError(f"The checkpoint {path} does not exist.")
         try:
@@ -47,10 +52,22 @@ class Checkpoint:
     def build(self, description: dict[str, Any] | None = None) -> nn.Module:
         """The recorded model with its weights, in evaluation mode. `description` is the user's edit of it."""
         require_registered_names(self.record.model, str(self.path))
-        model = build_model(without_initial_weights(description or self.record.model), str(self.path))
+        with self._no_larger_than_weights():
+            model = build_model(without_initial_weights(description or self.record.model), str(self.path))
         self.require_fit(model.state_dict(), "its own record")
         model.load_state_dict(self.weights)
         return model.eval()
+
+    def _no_larger_than_weights(self) -> RemovableHandle:
+        """Stops a record from building layers without end. The slack is for parts that are built and then replaced."""
+        room = [2 * sum(tensor.numel() for tensor in self.weights.values()) + _SLACK]
+
+        def count(module: nn.Module, name: str, parameter: Tensor | None) -> None:
+            room[0] -= 0 if parameter is None else max(parameter.numel(), _LEAST_COUNTED)
+            if room[0] < 0:
+                raise UserError(f"{self.path} is damaged: its record describes a network far larger than its weights.")
+
+        return register_module_parameter_registration_hook(count)
 
     def require_fit(self, expected: Mapping[str, Tensor], wanted_by: str) -> None:
         shapes, wanted = (

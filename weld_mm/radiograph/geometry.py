@@ -1,9 +1,14 @@
 """Boxes and outlines. A box is (x1, y1, x2, y2) on pixel edges; an outline is (N, 2) points."""
 
+from typing import Annotated
+
 import cv2
 import numpy as np
+from msgspec import Meta
 
 Box = tuple[float, float, float, float]
+# As a file may state it: far past any film, but neither endless nor "nan".
+Coordinate = Annotated[float, Meta(ge=-1e7, le=1e7)]
 
 
 def box_areas(boxes: np.ndarray) -> np.ndarray:

@@ -32,8 +32,8 @@ def write_pictures(scores: Scores, threshold: float, folder: Path, most: int | N
         )
         draw_labels(labelled, sample, label_colours)
         calls = calls[calls.scores >= threshold]
-        for box, score, label in zip(calls.boxes, calls.scores, calls.labels, strict=True):
-            called.mark(tuple(box), class_colour(label), f"{score:.2f}")
+        for place, (box, score, label) in enumerate(zip(calls.boxes, calls.scores, calls.labels, strict=True)):
+            called.mark(tuple(box), class_colour(label), f"{score:.2f}", calls.outlines_of(place))
         note = "SIMULATED. " * sample.simulated
         polarity = f"{radiograph.polarity} ({radiograph.polarity_source})"
         panels = [

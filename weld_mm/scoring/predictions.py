@@ -21,10 +21,8 @@ PREDICTIONS, LABELS = "predictions.coco.json", "labels.coco.json"
 def write_predictions(path: Path, scores: Scores, file_names: Sequence[str], info: dict[str, Any]) -> None:
     annotations = [
         [
-            coco.annotation(label, box, score=round(score, 6))
-            for box, score, label in zip(
-                calls.boxes.tolist(), calls.scores.tolist(), calls.labels.tolist(), strict=True
-            )
+            coco.annotation(label, calls.boxes[index].tolist(), calls.outlines_of(index), score=round(score, 6))
+            for index, (score, label) in enumerate(zip(calls.scores.tolist(), calls.labels.tolist(), strict=True))
         ]
         for calls in scores.calls
     ]

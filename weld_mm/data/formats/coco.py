@@ -14,7 +14,7 @@ from weld_mm.data.formats.json_files import files_with_keys, read_json
 from weld_mm.data.naming import split_in_name
 from weld_mm.data.records import Extent, Finding, Findings, Sample
 from weld_mm.errors import UserError
-from weld_mm.radiograph.geometry import Box, corners, turned
+from weld_mm.radiograph.geometry import Box, Coordinate, corners, turned
 
 FORMAT_VERSION = 1  # of the keys that we add to COCO's
 Id = int | str
@@ -23,8 +23,8 @@ Id = int | str
 class _Image(Struct):
     id: Id
     file_name: str
-    width: float | None = None
-    height: float | None = None
+    width: Coordinate | None = None
+    height: Coordinate | None = None
     frame: int | None = None
     film: str | None = None
     reviewed: bool | None = None
@@ -33,10 +33,10 @@ class _Image(Struct):
 class _Annotation(Struct):
     image_id: Id
     category_id: Id
-    bbox: list[float] | None = None
-    segmentation: list[list[float] | float] | dict[str, Any] | None = None
+    bbox: list[Coordinate] | None = None
+    segmentation: list[list[Coordinate] | Coordinate] | dict[str, Any] | None = None
     score: float | None = None
-    rotation: float | None = None
+    rotation: Coordinate | None = None
     attributes: Any = None
     extent: Extent = Extent.BOX
 
@@ -73,6 +73,8 @@ def read(folder: Folder, files: list[Path], findings: Findings) -> Iterator[Entr
 def _entries(folder: Folder, path: Path, findings: Findings) -> list[Entry]:
     content = read_json(path, _File, "COCO")
     info = content.info if isinstance(content.info, dict) else {}
+    if isinstance(version := info.get("weld_mm_version"), int) and version > FORMAT_VERSION:
+        raise UserError(f"{path} was written by a newer weld_mm (version {version}). Upgrade weld_mm.")
     reviewed = {str(image.id) for image in content.images if image.reviewed}
     scored = (item for item in content.annotations if item.score is not None and str(item.image_id) not in reviewed)
     if any(scored) or any(image.reviewed is False for image in content.images):
@@ -155,8 +157,9 @@ def document(
     }
 
 
-def annotation(label: int, box: Box, **more: Any) -> dict[str, Any]:
+def annotation(label: int, box: Box, outlines: Sequence[np.ndarray] = (), **more: Any) -> dict[str, Any]:
     bbox = [round(value, 3) for value in (box[0], box[1], box[2] - box[0], box[3] - box[1])]
+    more = {"segmentation": [outline.round(3).ravel().tolist() for outline in outlines]} | more
     return {"category_id": label + 1, "bbox": bbox, "area": round(bbox[2] * bbox[3], 3), "iscrowd": 0, **more}
 
 
@@ -165,7 +168,7 @@ def label_annotations(sample: Sample, classes: Sequence[str]) -> list[dict[str, 
         annotation(
             classes.index(defect.name),
             defect.box,
-            segmentation=[outline.round(3).ravel().tolist() for outline in defect.outlines],
+            defect.outlines,
             **({} if defect.extent is Extent.BOX else {"extent": defect.extent}),
         )
         for defect in sample.defects

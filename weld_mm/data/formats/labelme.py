@@ -11,6 +11,7 @@ from weld_mm.data.formats.entries import Entry, Shape, paired_images, reading
 from weld_mm.data.formats.json_files import files_with_keys, read_json
 from weld_mm.data.records import Finding, Findings
 from weld_mm.errors import UserError
+from weld_mm.radiograph.geometry import Coordinate
 
 _KINDS = (
     "polygon",
@@ -29,7 +30,7 @@ _LINE_WIDTH = 3.0  # px; a crack is often drawn as a line, which has none
 
 class _Shape(Struct):
     label: str | int
-    points: list[tuple[float, float]]
+    points: list[tuple[Coordinate, Coordinate]]
     shape_type: str | None = None
 
 

@@ -1,6 +1,7 @@
 """Pascal VOC XML, one file for each image."""
 
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
@@ -22,7 +23,7 @@ def read(folder: Folder, files: list[Path], findings: Findings) -> Iterator[Entr
             root = _parse(path)
             shapes = [_shape(item, f"{path}, object {number}") for number, item in enumerate(root.iter("object"), 1)]
             width, height = ((root.findtext(f"size/{side}") or "").strip() for side in ("width", "height"))
-            size = (int(width), int(height)) if width.isdecimal() and height.isdecimal() else None
+            size = (int(width), int(height)) if re.fullmatch(r"\d{1,9}x\d{1,9}", f"{width}x{height}") else None
             for image in paired_images(folder, path, findings, root.findtext("filename") or ""):
                 yield Entry(path, image, shapes, stated_size=size)
 

@@ -60,10 +60,10 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         # Every value stays text: YAML would otherwise read a class called "no" as false.
         content = yaml.load(read_text(path), yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     names = content.get("names") if isinstance(content, dict) else None
-    is_mapping = isinstance(names, dict) and all(key.isdecimal() for key in names)
+    is_mapping = isinstance(names, dict) and all(re.fullmatch(r"\d{1,9}", key) for key in names)
     if not (is_mapping or isinstance(names, list)) or not all(isinstance(n, str) for n in _names(names).values()):
         raise UserError(f"{path}: 'names' must be a list of classes, or a mapping from index to class.")
     return content

@@ -1,5 +1,6 @@
 """DICONDE and DICOM."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,9 @@ def read_headers(path: Path) -> list[Header]:
         if kind and not kind.is_private and kind.name != kind and "Image Storage" not in kind.name:
             raise NotAnImage(f"{path} holds no image ({kind.name}).")
         raise ValueError("it states no image size, so it may be truncated")
-    header = Header(dataset.Columns, dataset.Rows, pixel_size=_pixel_size(dataset), polarity=_polarity(dataset))
+    header = Header(
+        int(dataset.Columns), int(dataset.Rows), pixel_size=_pixel_size(dataset), polarity=_polarity(dataset)
+    )
     return [header] * min(max(int(dataset.get("NumberOfFrames") or 1), 1), MAX_FRAMES + 1)
 
 
@@ -68,7 +71,7 @@ def _pixel_size(dataset: pydicom.Dataset) -> PixelSize | None:
     for tag in _SPACING_TAGS:
         spacing: Any = dataset.get(tag)
         values = np.ravel(spacing if spacing else []).astype(float).tolist()
-        if values and min(values) > 0:
+        if values and all(0 < value < math.inf for value in values):
             calibrated = tag == "PixelSpacing" and bool(dataset.get("PixelSpacingCalibrationType"))
             # DICOM gives the distance between rows first.
             return PixelSize(x=values[-1], y=values[0], source=tag, at_object=calibrated)

@@ -24,6 +24,8 @@ def _open(path: Path) -> ImageFile.ImageFile:
 
 def read_headers(path: Path) -> list[Header]:
     with _open(path) as image:
+        if image.format == "PNG" and getattr(image, "is_animated", False):
+            raise ValueError("it is an animation; save its frames as a TIFF")
         exif = Image.Exif()
         exif.load(image.info.get("exif", b""))
         dpi = image.info.get("dpi")

@@ -9,6 +9,7 @@ from tifffile import PHOTOMETRIC, RESUNIT, TiffFile, TiffPage
 from weld_mm.radiograph.decoders import MAX_FRAMES, raster_header
 from weld_mm.radiograph.image import Header
 
+_MOST_CHANNELS = 4
 _PER_INCH: dict[int, float] = {RESUNIT.INCH: 1.0, RESUNIT.CENTIMETER: 2.54, RESUNIT.MILLIMETER: 25.4}
 
 
@@ -16,9 +17,19 @@ def _frames(tiff: TiffFile) -> list[tuple[TiffPage, int]]:
     """(page, plane) for each radiograph. Thumbnails and masks are none."""
     pages = [page.aspage() for page in islice(tiff.pages, MAX_FRAMES + 1)]
     frames = [(page, plane) for page in pages if not (page.is_reduced or page.is_mask) for plane in _planes(page)]
+    if len(pages) <= MAX_FRAMES and _has_unread_frames(tiff, len(pages)):
+        raise ValueError("it is truncated, or is a stack without a page for each frame")
     if not frames:
         raise ValueError("it has no full-size page")
     return frames
+
+
+def _has_unread_frames(tiff: TiffFile, pages: int) -> bool:
+    """tifffile only logs a broken chain of pages, and ImageJ and tifffile may give a whole stack one page."""
+    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+    if any(tiff.filehandle.read(tiff.tiff.offsetsize)):
+        return True
+    return pages == 1 and (tiff.is_imagej or tiff.is_shaped) and tiff.series[0].size > tiff.pages.first.size
 
 
 def _planes(page: TiffPage) -> range:
@@ -34,9 +45,11 @@ def read_headers(path: Path) -> list[Header]:
 
 
 def _header(page: TiffPage) -> Header:
+    if page.imagedepth > 1 or (page.samplesperpixel > _MOST_CHANNELS and len(_planes(page)) == 1):
+        raise ValueError(f"it is a volume, or has more than {_MOST_CHANNELS} channels")
     factor = _PER_INCH.get(page.resolutionunit)
     dpi = (page.resolution[0] * factor, page.resolution[1] * factor) if factor else None
-    return raster_header(page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1)), dpi)
+    return raster_header(int(page.imagewidth), int(page.imagelength), int(page.tags.valueof("Orientation", 1)), dpi)
 
 
 def decode(path: Path, frame: int) -> np.ndarray:

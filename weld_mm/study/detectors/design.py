@@ -13,7 +13,7 @@ from weld_mm.engine.config import apply_overrides, input_kind, plain, require_ru
 from weld_mm.engine.datasets import data_options, training_data
 from weld_mm.engine.optimisation import rescale_schedule
 from weld_mm.errors import UserError
-from weld_mm.model_record import Tiling
+from weld_mm.model_record import Preprocessing, Tiling
 from weld_mm.radiograph.preparation import prepared_size
 from weld_mm.study.detectors.report import comparison_report
 from weld_mm.study.detectors.run import train_and_test
@@ -75,7 +75,8 @@ class DetectorDesign:
 
     def forecast(self, run: Run) -> float:
         tiling, training = section(run.config, "tiling", Tiling), self.data.samples(self.data.indices("train"))
-        sizes = (prepared_size(sample.header.width, sample.header.height, tiling) for sample in training)
+        preprocessing = section(run.config, "preprocessing", Preprocessing)
+        sizes = (prepared_size(*sample.size, sample.pixel_size, preprocessing, tiling) for sample in training)
         tiles = epoch_count(self.study) * sum(tiles_per_epoch(size, tiling.input_size) for size in sizes)
         return tiles * self.trials.seconds_per_tile(run.entry.key, run.config) + _SECONDS_BESIDE_TRAINING
 

@@ -1,4 +1,4 @@
-"""Draws simulated weld films with the LF-YOLO paper's three classes of defect."""
+"""Plain films with clear defects of the LF-YOLO paper's three classes, which any model learns in minutes."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class _Bead:
     half_width: float
 
 
-def simulate_film(rng: np.random.Generator, only: str | None = None) -> tuple[np.ndarray, list[Defect]]:
+def plain_film(rng: np.random.Generator, only: str | None = None) -> tuple[np.ndarray, list[Defect]]:
     """12 bits in uint16, voids dark, and its defects with their outlines. `only` names the one class to draw."""
     slope = rng.uniform(-0.04, 0.04) * (_X[0] - WIDTH / 2)
     bead = _Bead(HEIGHT * rng.uniform(0.42, 0.58) + slope + _wander(rng, WIDTH, 150, 3), rng.uniform(45, 75))
