@@ -29,6 +29,6 @@ train_dataloader = dict(
     ),
 )
 optim_wrapper = dict(optimizer=dict(_delete_=True, type="KernelMuon", lr=0.005, weight_decay=0.05))
-# In place of that rate under --init.
-fine_tuning_lr = 0.001
+# Multiplies that rate under --init.
+fine_tuning_factor = 0.2
 train_cfg = dict(max_epochs=15, val_interval=5)

@@ -117,3 +117,17 @@ def write_spotted_films(folder, counts, classes=("pore", "crack"), size=(192, 64
             images[save(folder / split / f"{split}{number}.png", pixels).name] = defects
         write(folder / split / "labels.json", coco(images, classes))
     return folder
+
+
+def write_coco_2017(folder):
+    """Two images in each split of COCO's own layout."""
+    files = {"train2017": "instances_train2017", "val2017": "instances_val2017", "test2017": "image_info_test-dev2017"}
+    for images, labels in files.items():
+        boxes = [("person", [10, 10, 60, 50])] * (images != "test2017")
+        content = coco({f"{n}.jpg": boxes for n in range(2)}, ("person",), area=3000, iscrowd=0)
+        for number, image in enumerate(content["images"]):
+            image |= {"width": 120, "height": 80}
+            save(folder / images / image["file_name"], film(number))
+        for number, annotation in enumerate(content["annotations"], 1):
+            annotation["id"] = number
+        write(folder / "annotations" / f"{labels}.json", content | {"info": {}})

@@ -166,15 +166,15 @@ def test_images(tmp_path, kind):
     else:
         Image.fromarray(pixels).save(file, kind, dpi=(600, 600))
     read = 0
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
         content = bytearray(file.getvalue())
         for _ in range(rng.choice([1, 2, 8])):
             content[rng.randrange(min(len(content), rng.choice([60, 700, 9000])))] = rng.choice(
                 [0, 1, 255, rng.randrange(256)]
             )
-        (tmp_path / "a.png").write_bytes(content)
+        (path := tmp_path / f"{number}.png").write_bytes(content)
         with suppress(UserError):
-            for radiograph in read_radiographs(tmp_path / "a.png"):
+            for radiograph in read_radiographs(path):
                 assert radiograph.pixels.shape == (radiograph.header.height, radiograph.header.width)
                 assert np.isfinite(radiograph.levels).all()
                 read += 1

@@ -75,6 +75,8 @@ def pores(*places, length=1.0):
         ([film(*pores(0, 5, 10, length=2))], "reject: Together: 6.00 mm in all"),
         ([film(*pores(90, 95), offset=0), film(*pores(1, 5), offset=100)], "reject: Together: 4 within"),
         ([film(*pores(1, 5), offset=0), film(*pores(1, 5), offset=100)], "within limits"),
+        ([film(*pores(101, 105), offset=0), film(*pores(1.2, 5.2), offset=100)], "within limits"),
+        ([film(*pores(101, 105), offset=0), film(*pores(1, 1.3, 5, 9), offset=100)], "reject: Together: 4 within"),
         ([film(*pores(1, 5)), film(*pores(1, 5), offset=100)], "review: Together: a film's offset"),
         ([film(), film(error="b.png cannot be read")], "review: a.png: b.png cannot be read"),
         ([film(), film(found("crack"))], "reject"),

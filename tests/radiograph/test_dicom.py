@@ -104,3 +104,16 @@ def test_a_truncated_file_is_an_error(tmp_path, length):
     path.write_bytes(path.read_bytes()[:length])
     with pytest.raises(UserError, match=r"cut\.dcm cannot be read"):
         read(path)
+
+
+def test_a_deflated_twin(tmp_path):
+    dataset = dicom(PIXELS)
+    dataset.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
+    assert np.array_equal(read(save_dicom(tmp_path / "a.dcm", dataset)).pixels, PIXELS)
+
+
+def test_a_file_cut_inside_its_pixels_is_refused(tmp_path):
+    path = save_dicom(tmp_path / "a.dcm", dicom(PIXELS))
+    path.write_bytes(path.read_bytes()[:-500])
+    with pytest.raises(UserError, match="cannot be read"):
+        read(path)

@@ -62,8 +62,6 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
     is_fine_tuned = bool(earlier and (not is_resumed or earlier.content["meta"].get("fine_tuned")))
     if earlier:
         _follow(config, earlier, is_resumed)
-    if is_fine_tuned and (rate := config.get("fine_tuning_lr")):
-        config.optim_wrapper.optimizer.lr = rate
     if epochs := options.epochs or (earlier.content["meta"]["epochs_option"] if earlier and is_resumed else None):
         rescale_schedule(config, epochs)
     tune_process()
@@ -79,7 +77,7 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
             raise UserError(f"{earlier.path} was trained on other images or labels. Fine-tune it with --init instead.")
         start = _start(config, feed.facts["classes"], earlier)
         config.model = start.description
-        runner = _runner(config, _record(config, start, feed), feed, work_dir, options.amp)
+        runner = _runner(config, _record(config, start, feed), feed, work_dir, options.amp, is_fine_tuned)
         runner.resumed, runner.load_initial_weights = earlier if is_resumed else None, start.load
         runner.run_meta = {"epochs_option": epochs, "fine_tuned": is_fine_tuned}
         warnings = [*feed.warnings, *filter(None, [start.warning])]
@@ -154,13 +152,17 @@ def _record(config: Config, start: Start, feed: Feed) -> ModelRecord:
     )
 
 
-def _runner(config: Config, record: ModelRecord, feed: Feed, work_dir: Path, amp: bool) -> RecordRunner:
+def _runner(
+    config: Config, record: ModelRecord, feed: Feed, work_dir: Path, amp: bool, is_fine_tuned: bool
+) -> RecordRunner:
     loader, optimisation = dict(feed.train_loader), plain(config.optim_wrapper)
     if loader.get("num_workers") == "auto":
         loader["num_workers"] = loader_workers()
     if loader.get("num_workers"):
         # Spawned on every system, so that what works here works on Windows.
         loader = {"persistent_workers": True, "multiprocessing_context": "spawn"} | loader
+    if is_fine_tuned:
+        optimisation["optimizer"]["lr"] *= config.get("fine_tuning_factor", 1)
     if amp:
         optimisation |= {"type": "AmpOptimWrapper", "loss_scale": "dynamic"}
     if wanted_batch := optimisation.pop("accumulate_to", None):

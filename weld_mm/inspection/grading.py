@@ -12,6 +12,7 @@ from weld_mm.inspection.indications import Film, Indication
 from weld_mm.inspection.rules import EVERY_CLASS, Rule, Rules, millimetres
 from weld_mm.model_record import ModelRecord
 
+_ALIKE = 0.7  # of the longer one's length
 Found = list[tuple[Film, Indication]]
 
 
@@ -153,7 +154,26 @@ def _placed(measured: Found, several_films: bool, findings: _Findings) -> Iterat
         findings.unknown.append("a film's offset along the weld is not known (--films).")
         yield from ([pair for pair in placed if pair[0] is film] for film in films.values())
     elif placed:
-        yield placed
+        yield _counted_once(placed) if len(films) > 1 else placed
+
+
+def _counted_once(placed: Found) -> Found:
+    """Where films overlap, one flaw shows on both. Of two that are alike in class, place and size, the longer stays."""
+    kept: Found = []
+    twins: set[tuple[int, int]] = set()
+    for film, each in sorted(placed, key=lambda pair: -(pair[1].length or 0)):
+        for place, (other_film, other) in enumerate(kept):
+            if other_film is not film and (place, id(film)) not in twins and _is_same(film, each, other_film, other):
+                twins.add((place, id(film)))
+                break
+        else:
+            kept.append((film, each))
+    return kept
+
+
+def _is_same(film: Film, shorter: Indication, other_film: Film, longer: Indication) -> bool:
+    length, gap = longer.length or 0, abs((film.position(shorter) or 0) - (other_film.position(longer) or 0))
+    return shorter.name == longer.name and gap <= length / 2 and (shorter.length or 0) >= _ALIKE * length
 
 
 def _limit_sums(rule: Rule, placed: Found, findings: _Findings) -> None:

@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -86,11 +87,15 @@ def _examine_all(
     reviews: Mapping[tuple[str, int | None], Review],
     store: Store,
 ) -> list[Listed]:
+    @cache  # a file may hold thousands of frames
+    def digest_of(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
     def examine(sample: Sample) -> Listed:
         source = sample.source
         try:
-            with source.path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = digest_of(source.path)
         except OSError as error:
             return Listed(source, error=f"{source} cannot be read: {error.strerror}")
         review = reviews.get((digest, source.frame))

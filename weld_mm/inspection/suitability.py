@@ -19,6 +19,8 @@ def faults_of(radiograph: Radiograph, line: WeldLine | None) -> list[str]:
         return ["The image is too small to judge."]
     if radiograph.is_coloured:
         faults.append("The image is in colour, so it is no radiograph or has been drawn on.")
+    if line is None and radiograph.polarity_source == "assumed":
+        faults.append("No bead shows, so the polarity is a guess, and a wrong one hides every void (--polarity).")
     sample = np.ascontiguousarray(sample_grid(radiograph.levels, 40_000)).clip(0, 255)
     black, white = robust_range(pixels)
     means = cv2.resize(sample, [max(2, side // 16) for side in sample.shape[::-1]], interpolation=cv2.INTER_AREA)

@@ -32,8 +32,11 @@ def scale_levels(pixels: np.ndarray, invert: bool = False) -> np.ndarray:
     black, white = robust_range(pixels)
     if invert:
         black, white = white, black
+    gain = 255 / ((white - black) or 1)
     levels = np.subtract(pixels, black, dtype=np.float32)
-    levels *= 255 / ((white - black) or 1)
+    levels *= gain
+    if all(abs((float(end) - black) * gain - 127.5) <= 127.5 + _LINEAR_REACH for end in (pixels.min(), pixels.max())):
+        return levels
     # Text at 65,535 over a band of 200 levels would otherwise swamp the filters and the network.
     for limit, beyond in ((-_LINEAR_REACH, np.less), (255 + _LINEAR_REACH, np.greater)):
         far = beyond(levels, limit)

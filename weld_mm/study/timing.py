@@ -18,6 +18,7 @@ from mmengine.registry import DefaultScope
 from mmengine.structures import InstanceData
 from mmpretrain.structures import DataSample
 
+from weld_mm.detection.pixel_targets import PackDefectPixels
 from weld_mm.engine.config import input_kind
 from weld_mm.engine.models import described_model
 from weld_mm.networks.acceleration import accelerate, cpu_has_bfloat16
@@ -78,6 +79,9 @@ def trial_step(model: Any, config: Config, count: int) -> None:
     for _ in range(count):
         if input_kind(config) == "tile":
             samples.append(DataSample().set_gt_label(0))
+        elif config.model.get("bbox_head", {}).get("type") == "PixelHead":
+            tile = {"img": np.zeros((size, size, 3)), "img_shape": (size, size), "ori_shape": (size, size)}
+            samples.append(PackDefectPixels()(tile | {"img_id": 0, "pieces": []})["data_samples"])
         else:
             truth = InstanceData(bboxes=torch.tensor([[8.0, 8, 28, 24]]), labels=torch.tensor([0]))
             meta = {"img_shape": (size, size), "ori_shape": (size, size), "scale_factor": (1.0, 1.0)}

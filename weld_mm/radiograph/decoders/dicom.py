@@ -30,11 +30,12 @@ def read_headers(path: Path) -> list[Header]:
 
 
 def decode(path: Path, frame: int) -> np.ndarray:
-    dataset = pydicom.dcmread(path, force=True)
-    if "TransferSyntaxUID" not in dataset.file_meta:
-        implicit, _ = dataset.original_encoding
-        dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
-    stored = pixel_array(dataset, index=frame)
+    dataset = pydicom.dcmread(path, force=True, stop_before_pixels=True)
+    bare_syntax = uid.ImplicitVRLittleEndian if dataset.original_encoding[0] else uid.ExplicitVRLittleEndian
+    syntax = dataset.file_meta.get("TransferSyntaxUID", bare_syntax)
+    # From a path, pydicom reads only this frame, but it cannot seek in a deflated file.
+    source = pydicom.dcmread(path, force=True) if syntax == uid.DeflatedExplicitVRLittleEndian else path
+    stored = pixel_array(source, index=frame, transfer_syntax_uid=syntax)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         return apply_color_lut(stored, dataset)
 

@@ -1,5 +1,6 @@
 """TIFF, with each page a radiograph."""
 
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -13,15 +14,24 @@ _MOST_CHANNELS = 4
 _PER_INCH: dict[int, float] = {RESUNIT.INCH: 1.0, RESUNIT.CENTIMETER: 2.54, RESUNIT.MILLIMETER: 25.4}
 
 
-def _frames(tiff: TiffFile) -> list[tuple[TiffPage, int]]:
-    """(page, plane) for each radiograph. Thumbnails and masks are none."""
-    pages = [page.aspage() for page in islice(tiff.pages, MAX_FRAMES + 1)]
-    frames = [(page, plane) for page in pages if not (page.is_reduced or page.is_mask) for plane in _planes(page)]
-    if len(pages) <= MAX_FRAMES and _has_unread_frames(tiff, len(pages)):
-        raise ValueError("it is truncated, or is a stack without a page for each frame")
-    if not frames:
-        raise ValueError("it has no full-size page")
-    return frames
+def _frames(path: Path) -> list[tuple[Header, int, int]]:
+    """For each radiograph: its header, where its page starts in the file, and its plane in that page."""
+    status = path.stat()
+    return _listed_frames(path, status.st_mtime_ns, status.st_size)
+
+
+# Frames are read one by one, and listing them anew for each would take the square of their number.
+@lru_cache(maxsize=8)
+def _listed_frames(path: Path, modified: int, size: int) -> list[tuple[Header, int, int]]:
+    with TiffFile(path) as tiff:
+        pages = [page.aspage() for page in islice(tiff.pages, MAX_FRAMES + 1)]
+        if len(pages) <= MAX_FRAMES and _has_unread_frames(tiff, len(pages)):
+            raise ValueError("it is truncated, or is a stack without a page for each frame")
+        # Thumbnails and masks are no radiographs.
+        pages = [page for page in pages if not (page.is_reduced or page.is_mask)]
+        if not pages:
+            raise ValueError("it has no full-size page")
+        return [(_header(page), page.offset, plane) for page in pages for plane in _planes(page)]
 
 
 def _has_unread_frames(tiff: TiffFile, pages: int) -> bool:
@@ -40,8 +50,7 @@ def _planes(page: TiffPage) -> range:
 
 
 def read_headers(path: Path) -> list[Header]:
-    with TiffFile(path) as tiff:
-        return [_header(page) for page, _ in _frames(tiff)]
+    return [header for header, _, _ in _frames(path)]
 
 
 def _header(page: TiffPage) -> Header:
@@ -53,8 +62,10 @@ def _header(page: TiffPage) -> Header:
 
 
 def decode(path: Path, frame: int) -> np.ndarray:
+    _, offset, plane = _frames(path)[frame]
     with TiffFile(path) as tiff:
-        page, plane = _frames(tiff)[frame]
+        tiff.filehandle.seek(offset)
+        page = TiffPage(tiff, index=frame)
         # The JPEG codec would fill a missing end with grey.
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > tiff.filehandle.size:
             raise ValueError("the file is truncated")

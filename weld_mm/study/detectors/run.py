@@ -1,6 +1,7 @@
 """One run of a detector: train, test, count and time."""
 
 import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,10 +42,19 @@ def train_and_test(data: RunData, amp: bool, config_file: Path) -> dict[str, Any
         "pretrained": record.pretrained,
         **model_cost(config, classes=len(record.classes)),
         # One tile at a time, from pixels to boxes after NMS, as the paper's FPS is.
-        "fps": 1 / median_seconds(detector.predict_tiles, tiles[:, None]),
+        "fps": 1 / median_seconds(partial(_calls_of, detector), tiles[:, None]),
         "device": describe_device(config),
         "training_seconds": sum(row["seconds"] for row in checkpoint.content["meta"]["history"]),
     }
+
+
+def _calls_of(detector: FilmDetector, tiles: np.ndarray) -> list[Any]:
+    found: list[Any] = detector.predict_tiles(tiles)
+    if not detector.outlining:
+        return found
+    return [
+        detector.outlining.calls(maps, tiles.shape[2], tiles.shape[1], [0] * len(detector.classes)) for maps in found
+    ]
 
 
 def _timed_tiles(source: Source, record: ModelRecord) -> np.ndarray:
