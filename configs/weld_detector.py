@@ -16,19 +16,27 @@ model = dict(
     backbone=dict(type="PlainBackbone", channels=(32, 48, 64, 96), depths=(2, 1, 1, 2)),
     neck=dict(type="TopDownNeck"),
     bbox_head=dict(type="PixelHead", num_classes=8),
-    test_cfg=dict(),
+    test_cfg=dict(
+        score_thr=0.01,
+        least_chance=0.05,
+        outline_chance=0.55,
+        size_gain=0.3,
+        contrast_gain=1.0,
+        neck_share=0.2,
+        join_within=8,
+    ),
 )
 
 train_dataloader = dict(
     dataset=dict(
         pipeline=[
-            dict(type="RandomTile", scale=(0.8, 1.3), stretch=1.2, shift=0.1, near_defect=0.6, flip=(0.5, 0.5)),
-            dict(type="RandomExposure", contrast=(0.85, 1.15)),
+            dict(type="RandomTile", scale=(0.6, 1.6), stretch=1.2, shift=0.1, near_defect=0.6, flip=(0.5, 0.5)),
+            dict(type="RandomExposure", contrast=(0.7, 1.4)),
             dict(type="PackDefectPixels"),
         ],
     ),
 )
 optim_wrapper = dict(optimizer=dict(_delete_=True, type="KernelMuon", lr=0.005, weight_decay=0.05))
-# Multiplies that rate under --init.
-fine_tuning_factor = 0.2
-train_cfg = dict(max_epochs=15, val_interval=5)
+# Under --init. A few films, each labelled in its own way, would spoil the starter; with many, set frozen=[] and keep=0.
+fine_tuning = dict(lr_factor=0.4, frozen=["backbone"], keep=0.5, epochs=4, least_steps=400)
+train_cfg = dict(max_epochs=18, val_interval=6)

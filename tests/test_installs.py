@@ -66,7 +66,7 @@ def test_the_whole_package(source, python, origin):
 
 def test_an_inspection_pc_without_a_network_or_torch(source):
     programs, listed = new_environment(sys.executable), source / "requirements" / "inspect.txt"
-    windows = ["--platform", "win_amd64", "--python-version", "3.12", "--only-binary", ":all:"]
+    windows = ["--platform", "win_amd64", "--only-binary", ":all:"]
     run(programs / "pip", "wheel", "-q", "--no-deps", "-w", "wheels", source)
     for platform in ([], windows):
         run(programs / "pip", "download", "-q", "-r", listed, "-d", "wheels", *platform)

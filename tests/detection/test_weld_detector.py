@@ -27,8 +27,8 @@ def test_the_painted_target_follows_the_pixels(tmp_path, number):
         pixels[y1:y2, x1:x2] = 255
     np.save(tmp_path / "a.npy", pixels)
     film = PreparedFilm(tmp_path / "a.npy", (200, 150), boxes, np.array([0, 1]), [(corners(box),) for box in boxes])
-    cut = {"type": "RandomTile", "scale": (0.7, 1.5), "stretch": 1.4, "shift": 0.2, "mosaic": 0.5, "flip": (0.5, 0.5)}
-    tile = TileDataset([film], "ab", 128, 0, 0, [cut, {"type": "PackDefectPixels"}])[number]
+    cut = {"type": "mmdet.RandomTile", "scale": (0.7, 1.5), "stretch": 1.4, "shift": 0.2, "mosaic": 0.5, "flip": (0.5, 0.5)}
+    tile = TileDataset([film], "ab", 128, 0, 0, [cut, {"type": "mmdet.PackDefectPixels"}])[number]
     shown = torch.nn.functional.avg_pool2d(tile["inputs"][:1] / 255, 2)
     assert ((tile["data_samples"].gt_sem_seg.share - shown).abs() > 0.6).float().mean() < 0.002
 
@@ -84,7 +84,7 @@ def test_the_starter_is_tested_explained_and_inspects_by_default(cli, tmp_path, 
 
 def test_the_starter_fine_tunes_from_boxes_alone_and_exports(cli, tmp_path):
     films = write_spotted_films(tmp_path / "films", {"train": 12, "val": 3, "test": 4})
-    options = ["--init", "starter", "--epochs", 40, "--cfg-options", *SMALL]
+    options = ["--init", "starter", "--epochs", 40, "--cfg-options", *SMALL, "fine_tuning.keep=0"]
     cli("train", "weld_detector", "--data", films, "--work-dir", tmp_path, *options)
     assert json.loads(cli("test", "weld_detector", tmp_path / "last.pth", "--json").out)["mAP50"] > 0.8
     calls = json.loads((tmp_path / "test" / "predictions.coco.json").read_bytes())["annotations"]
@@ -101,3 +101,33 @@ def test_the_starter_on_whole_real_scans(real_data):
     )
     assert len(sound.indications) <= 3
     assert any(each.name == "crack" and each.length > 1500 for each in cracked.indications)
+
+
+def test_fine_tuning_leaves_the_backbone_and_resumes_to_the_same_weights(cli, films, tmp_path, monkeypatch):
+    def train(name, *options, status=0):
+        arguments = [
+            "--data",
+            films,
+            "--work-dir",
+            tmp_path / name,
+            "--cfg-options",
+            *SMALL,
+            "fine_tuning.least_steps=0",
+        ]
+        cli("train", "weld_detector", *options, *arguments, status=status)
+        return Checkpoint.read(tmp_path / name / "last.pth").weights
+
+    def interrupt(hook, runner):
+        if runner.epoch == 2:
+            raise KeyboardInterrupt
+
+    whole, start = train("whole", "--init", "starter"), Checkpoint.read("starter").weights
+    with monkeypatch.context() as patch:
+        patch.setattr("mmengine.hooks.ParamSchedulerHook.before_train_epoch", interrupt)
+        train("broken", "--init", "starter", status=130)
+    resumed = train("broken", "--resume")
+    assert all(torch.equal(whole[key], resumed[key]) for key in whole)
+    moved = {
+        key.split(".")[0] for key in whole if key.endswith("conv.weight") and not torch.allclose(whole[key], start[key])
+    }
+    assert moved == {"neck"}

@@ -18,7 +18,7 @@ def maps_of(mask, classes=1):
 
 
 def calls_of(maps, **options):
-    return Outlining(**options).calls(maps, 2 * maps.logits.shape[2], 2 * maps.logits.shape[1], [0, 1])
+    return Outlining(**options).calls(maps, 2 * maps.logits.shape[2], 2 * maps.logits.shape[1])
 
 
 @given(st.integers(1, 90), st.integers(1, 90), st.integers(4, 30), st.integers(0, 2))

@@ -102,7 +102,7 @@ class PixelHead(BaseModule):
         for logits, class_logits, sample in zip(*(each.float() for each in self(features)[0]), samples, strict=True):
             maps = DefectMaps(logits.detach().cpu().numpy(), class_logits.detach().cpu().numpy())
             height, width = sample.img_shape[:2]
-            calls = self.outlining.calls(maps, width, height, [0] * self.num_classes)
+            calls = self.outlining.calls(maps, width, height)
             calls = calls.scaled(1 / np.array(sample.scale_factor)) if rescale else calls
             boxes, scores = logits.new_tensor(calls.boxes), logits.new_tensor(calls.scores)
             results.append(

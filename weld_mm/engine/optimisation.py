@@ -51,11 +51,18 @@ class DecayKernelsOnly(DefaultOptimWrapperConstructor):
 
 @MODELS.register_module()
 class RampedEMA(BaseAveragedModel):
-    """An average of weights and buffers whose decay rises to `decay` over about `ramp_steps`."""
+    """An average of weights and buffers whose decay rises to `decay` over about `ramp_steps`.
 
-    def __init__(self, model: nn.Module, decay: float, ramp_steps: int) -> None:
+    The share `keep` of the average is the weights with which the run began.
+    """
+
+    first: Tensor
+
+    def __init__(self, model: nn.Module, decay: float, ramp_steps: int, keep: float = 0) -> None:
         super().__init__(model, update_buffers=True)
-        self.decay, self.ramp_steps = decay, ramp_steps
+        self.decay, self.ramp_steps, self.keep = decay, ramp_steps, keep
+        if keep:
+            self.register_buffer("first", torch.cat([each.detach().flatten() for each in _averaged_tensors(model)]))
 
     def avg_func(self, averaged: list[Tensor], current: list[Tensor], steps: int) -> None:
         torch._foreach_lerp_(averaged, current, 1 - self.decay * (1 - math.exp(-steps / self.ramp_steps)))
@@ -63,12 +70,18 @@ class RampedEMA(BaseAveragedModel):
     @torch.no_grad()
     def update_parameters(self, model: nn.Module) -> None:
         """All tensors in one call; the parent's loop takes a tenth of a small model's step."""
-        averaged, current = (
-            [tensor for tensor in (*each.parameters(), *each.buffers()) if tensor.is_floating_point()]
-            for each in (self.module, model)
-        )
+        averaged, current = _averaged_tensors(self.module), _averaged_tensors(model)
+        if self.keep:
+            if not self.steps:  # not earlier, since the starting weights are loaded after this is built
+                self.first.copy_(torch.cat([each.flatten() for each in current]))
+            first = self.first.split([each.numel() for each in current])
+            current = [now.lerp(then.view(now.shape), self.keep) for now, then in zip(current, first, strict=True)]
         self.avg_func(averaged, current, int(self.steps))
         self.steps += 1
+
+
+def _averaged_tensors(model: nn.Module) -> list[Tensor]:
+    return [tensor for tensor in (*model.parameters(), *model.buffers()) if tensor.is_floating_point()]
 
 
 def rescale_schedule(config: Config, epochs: int) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -40,8 +40,10 @@ class RecordRunner(Runner):
     load_initial_weights: Callable[[nn.Module], None] | None = None
     resumed: Checkpoint | None = None
 
-    def __init__(self, config: Config, record: ModelRecord, work_dir: Path, **parts: Any) -> None:
-        self.record = record
+    def __init__(
+        self, config: Config, record: ModelRecord, work_dir: Path, frozen: Sequence[str] = (), **parts: Any
+    ) -> None:
+        self.record, self._frozen = record, frozen
         self.run_meta: dict[str, Any] = {}
         self.announcements: list[str] = []
         self.uses_bfloat16 = False
@@ -62,6 +64,8 @@ class RecordRunner(Runner):
         return model if isinstance(model, nn.Module) else build_model(model, self.cfg.filename)
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
+        for name in self._frozen:
+            model.get_submodule(name).requires_grad_(False)
         # Before any wrapper, which takes note of the weights' order in memory.
         self.uses_bfloat16 = accelerate(model.to(get_device()), self.cfg.cpu_bfloat16)
         if self.distributed and get_device() == "cpu":

@@ -30,7 +30,7 @@ from weld_mm.files import make_results_folder
 from weld_mm.model_record import ModelRecord, Preprocessing, Tiling
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.networks.descriptions import require_registered_names, without_initial_weights
-from weld_mm.networks.fine_tuning import load_for_classes
+from weld_mm.networks.fine_tuning import FineTuning, load_for_classes
 from weld_mm.scoring.thresholds import describe_threshold
 
 
@@ -62,8 +62,7 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
     is_fine_tuned = bool(earlier and (not is_resumed or earlier.content["meta"].get("fine_tuned")))
     if earlier:
         _follow(config, earlier, is_resumed)
-    if epochs := options.epochs or (earlier.content["meta"]["epochs_option"] if earlier and is_resumed else None):
-        rescale_schedule(config, epochs)
+    tuning = section(config, "fine_tuning", FineTuning) if is_fine_tuned else FineTuning()
     tune_process()
     join_processes(config)
     if config.randomness.seed is None:
@@ -75,9 +74,13 @@ def train(config: Config, options: TrainingOptions | None = None) -> Path:
     with _open_feed(config, data, options, work_dir, earlier.record.seen_digests if earlier else set()) as feed:
         if earlier and is_resumed and earlier.record.trained_on != feed.facts["trained_on"]:
             raise UserError(f"{earlier.path} was trained on other images or labels. Fine-tune it with --init instead.")
+        batches = math.ceil(feed.samples_per_epoch / (config.train_dataloader.batch_size * get_world_size()))
+        usual = earlier.content["meta"]["epochs_option"] if earlier and is_resumed else tuning.epochs_for(batches)
+        if epochs := options.epochs or usual:
+            rescale_schedule(config, epochs)
         start = _start(config, feed.facts["classes"], earlier)
         config.model = start.description
-        runner = _runner(config, _record(config, start, feed), feed, work_dir, options.amp, is_fine_tuned)
+        runner = _runner(config, _record(config, start, feed), feed, work_dir, options.amp, tuning)
         runner.resumed, runner.load_initial_weights = earlier if is_resumed else None, start.load
         runner.run_meta = {"epochs_option": epochs, "fine_tuned": is_fine_tuned}
         warnings = [*feed.warnings, *filter(None, [start.warning])]
@@ -153,7 +156,7 @@ def _record(config: Config, start: Start, feed: Feed) -> ModelRecord:
 
 
 def _runner(
-    config: Config, record: ModelRecord, feed: Feed, work_dir: Path, amp: bool, is_fine_tuned: bool
+    config: Config, record: ModelRecord, feed: Feed, work_dir: Path, amp: bool, tuning: FineTuning
 ) -> RecordRunner:
     loader, optimisation = dict(feed.train_loader), plain(config.optim_wrapper)
     if loader.get("num_workers") == "auto":
@@ -161,8 +164,10 @@ def _runner(
     if loader.get("num_workers"):
         # Spawned on every system, so that what works here works on Windows.
         loader = {"persistent_workers": True, "multiprocessing_context": "spawn"} | loader
-    if is_fine_tuned:
-        optimisation["optimizer"]["lr"] *= config.get("fine_tuning_factor", 1)
+    if tuning.lr_factor != 1:
+        optimisation["optimizer"]["lr"] *= tuning.lr_factor
+    keep = {"keep": tuning.keep} if tuning.keep else {}
+    hooks = [hook | keep if hook.get("ema_type") == "RampedEMA" else hook for hook in plain(config.custom_hooks)]
     if amp:
         optimisation |= {"type": "AmpOptimWrapper", "loss_scale": "dynamic"}
     if wanted_batch := optimisation.pop("accumulate_to", None):
@@ -173,12 +178,13 @@ def _runner(
         config,
         record,
         work_dir,
+        frozen=tuning.frozen,
         model=plain(config.model),
         train_dataloader=loader,
         train_cfg=config.train_cfg,
         optim_wrapper=optimisation,
         param_scheduler=config.param_scheduler,
-        custom_hooks=config.custom_hooks,
+        custom_hooks=hooks,
         **(feed.validation | {"val_cfg": config.val_cfg} if feed.validation else {}),
     )
 

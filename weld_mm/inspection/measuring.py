@@ -14,7 +14,7 @@ _EDGE = 3  # px; an indication this near the film's edge may go on beyond it
 # The outline is drawn at this share of the deepest part. An inspector measures a pore to its faintest visible edge,
 # so for a compact shape the share is lowered as far as the grain allows.
 _DEPTH_SHARE, _LEAST_DEPTH_SHARE = 0.35, 0.1
-_WIDEST, _RIM = 151, 4  # px
+_WIDEST, _RIM, _LARGE_PORE = 151, 4, 20  # px
 _LEAST_COVER = 0.6  # of the box's longer side, below which the shape is taken to have been lost in the grain
 _SLENDER = 3
 _MOST_PIECES = 24
@@ -38,13 +38,22 @@ def measure(
     """
     sides, size = box[2:] - box[:2], np.array(levels.shape[::-1])
     is_cut = bool((box[:2] <= _EDGE).any() or (box[2:] >= size - _EDGE).any())
-    pixels = _inside(outlines) if outlines else _pixels_of(levels, box) if look else np.zeros((0, 2), int)
+    pixels = _inside(outlines) if outlines else np.zeros((0, 2), int)
+    # A network draws a large pore at a quarter of its depth, which makes it too small.
+    if look and (not outlines or (sides.min() >= _LARGE_PORE and _is_compact(box))):
+        seen = _pixels_of(levels, box)
+        pixels = seen if len(seen) > len(pixels) else pixels
     if not len(pixels) or np.ptp(pixels[:, sides.argmax()]) + 1 < _LEAST_COVER * sides.max():
         short, long = np.sort(sides * scale).tolist()
         # A slender one may run from corner to corner, and must not be made shorter than it is.
         return Shape(corners(tuple(box)), math.hypot(short, long) if long > 2 * short else long, short, is_cut)
     is_cut |= bool((pixels == 0).any() or (pixels == size - 1).any())
     return Shape(*_along_itself(pixels + 0.5, scale), is_cut)
+
+
+def _is_compact(box: np.ndarray) -> bool:
+    short, long = np.sort(box[2:] - box[:2]).tolist()
+    return long < min(2.5 * short, _WIDEST)
 
 
 def _inside(outlines: Sequence[np.ndarray]) -> np.ndarray:
@@ -60,8 +69,8 @@ def _inside(outlines: Sequence[np.ndarray]) -> np.ndarray:
 
 def _pixels_of(levels: np.ndarray, box: np.ndarray) -> np.ndarray:
     """(N, 2) columns and rows of the void, or of the dense inclusion, that fills the box."""
-    (short, long), size = np.sort(box[2:] - box[:2]).tolist(), levels.shape[::-1]
-    is_compact = long < min(2.5 * short, _WIDEST)
+    short, size = float((box[2:] - box[:2]).min()), levels.shape[::-1]
+    is_compact = _is_compact(box)
     margin, reach = min(2 + 0.15 * short, 8), min(2 * round(0.7 * short) + 7, _WIDEST)
 
     def grown(by: float) -> np.ndarray:

@@ -1,12 +1,31 @@
 """Starts a model from a checkpoint that may have other classes."""
 
+import math
 from collections.abc import Sequence
+from typing import Annotated, Literal
 
+from msgspec import Meta, Struct
 from torch import Tensor, nn
 
 from weld_mm.data.vocabulary import find_class
 from weld_mm.networks.checkpoints import Checkpoint
 from weld_mm.networks.descriptions import Description, build_model, with_classes, without_initial_weights
+
+
+class FineTuning(Struct, frozen=True, forbid_unknown_fields=True):
+    """A config's `fine_tuning` section: what changes when its run starts from a checkpoint."""
+
+    lr_factor: Annotated[float, Meta(gt=0)] = 1
+    # The parts of the model whose weights stay as they are.
+    frozen: list[Literal["backbone", "neck"]] = []
+    # The share of the starting weights in the finished ones, which RampedEMA sees to.
+    keep: Annotated[float, Meta(ge=0, lt=1)] = 0
+    # Unless --epochs is given, the run has this many epochs, or more if that is fewer than `least_steps`.
+    epochs: Annotated[int, Meta(ge=1)] | None = None
+    least_steps: Annotated[int, Meta(ge=0)] = 0
+
+    def epochs_for(self, steps_per_epoch: int) -> int | None:
+        return self.epochs and max(self.epochs, math.ceil(self.least_steps / steps_per_epoch))
 
 
 def load_for_classes(

@@ -10,7 +10,7 @@ NEUTRAL = 128.0
 _GAIN = 32.0  # levels for one unit of arcsinh: a void 25 grains deep comes out near 0
 _BACKGROUND_STEP = 8  # two 5×5 medians at this step ignore anything narrower than about 25 px
 _LEAST_GRAIN = 0.05
-_BYTE_GAIN = 24.0  # a byte then holds 100 grains either way
+BYTE_GAIN = 24.0  # a byte then holds 100 grains either way
 
 
 def flatten(levels: np.ndarray) -> list[np.ndarray]:
@@ -40,7 +40,7 @@ def in_local_grains(levels: np.ndarray) -> list[np.ndarray]:
 def _compressed(grains: np.ndarray) -> np.ndarray:
     """Overwrites its input."""
     np.arcsinh(grains, out=grains)
-    return cv2.addWeighted(grains, _BYTE_GAIN, grains, 0, NEUTRAL, dtype=cv2.CV_8U)
+    return cv2.addWeighted(grains, BYTE_GAIN, grains, 0, NEUTRAL, dtype=cv2.CV_8U)
 
 
 def _less_background(levels: np.ndarray, small: np.ndarray) -> np.ndarray:

@@ -79,7 +79,8 @@ def detect(
             yield from predict(cut_tiles(planes, windows[start : start + batch_size], size, preprocessing.pad_value))
 
     if outlining:
-        calls = outlining.calls(DefectMaps.joined(predictions(), windows), width, height, severity)
+        details = planes[0] if preprocessing.conditioning == "local_grain" else None
+        calls = outlining.calls(DefectMaps.joined(predictions(), windows), width, height, details)
     else:
         calls = stitch([_in_film(*pair) for pair in zip(predictions(), windows, strict=True)], windows, severity)
     return calls.scaled(np.array([radiograph.header.width / width, radiograph.header.height / height]))

@@ -52,9 +52,7 @@ def _calls_of(detector: FilmDetector, tiles: np.ndarray) -> list[Any]:
     found: list[Any] = detector.predict_tiles(tiles)
     if not detector.outlining:
         return found
-    return [
-        detector.outlining.calls(maps, tiles.shape[2], tiles.shape[1], [0] * len(detector.classes)) for maps in found
-    ]
+    return [detector.outlining.calls(maps, tiles.shape[2], tiles.shape[1]) for maps in found]
 
 
 def _timed_tiles(source: Source, record: ModelRecord) -> np.ndarray:
