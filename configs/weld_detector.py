@@ -13,13 +13,14 @@ model = dict(
     data_preprocessor=dict(
         type="DetDataPreprocessor", mean=[128] * 3, std=[16, 64, 96], pad_value=128, pad_size_divisor=32
     ),
-    backbone=dict(type="PlainBackbone", channels=(32, 48, 64, 96), depths=(2, 1, 1, 2)),
+    backbone=dict(type="WeldBackbone", channels=(32, 48, 64, 96), depths=(2, 1, 1, 2)),
     neck=dict(type="TopDownNeck"),
     bbox_head=dict(type="PixelHead", num_classes=8),
     test_cfg=dict(
         score_thr=0.01,
         least_chance=0.05,
-        outline_chance=0.55,
+        # Below a half, since people outline alike flaws differently, and the network learns to hedge.
+        outline_chance=0.4,
         size_gain=0.3,
         contrast_gain=1.0,
         neck_share=0.2,

@@ -2,6 +2,7 @@
 _base_ = "weld_detector.py"
 
 data = dict(simulated_films=2900)
+model = dict(test_cfg=dict(outline_chance=0.55))
 # A simulated film is a sixteenth of a scan, and its shadows are made to be mistaken for flaws.
 threshold = dict(recall=None, false_calls_per_film=1.5)
 train_dataloader = dict(

@@ -24,7 +24,10 @@ def cli(capsys):
 
     def run(*arguments, status=0):
         capsys.readouterr()
-        returned = main([str(argument) for argument in arguments])
+        try:
+            returned = main([str(argument) for argument in arguments])
+        except SystemExit as exit:
+            returned = exit.code
         printed = capsys.readouterr()
         assert returned == status, printed.err
         return printed

@@ -27,7 +27,11 @@ def shortened(verb, arguments):
         return ["--epochs", 1, "--cfg-options", *TINY, *few_films]
     if verb == "study":
         # tests/study carries whole studies out.
-        only = [] if "--only" in arguments or "weldvgg" in arguments[0] else ["--only", "*x0.5*", "*rmf_whole*"]
+        only = (
+            []
+            if "--only" in arguments or "weldvgg" in arguments[0]
+            else ["--only", "efe*" if "ablations" in arguments[0] else "*x0.5*"]
+        )
         return ["--dry-run", *only, "--cfg-options", *TINY]
     return ["--count", 5] * (arguments[:1] == ["simulate"])
 
@@ -52,7 +56,7 @@ def users_folder(films, tiles, trained, classifier, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_a_page(cli, users_folder, page):
+def test_a_page(cli, users_folder, tiny_classifier, page):
     text = PAGES[page].read_text("utf-8")
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         if language == "sh":
@@ -61,6 +65,7 @@ def test_a_page(cli, users_folder, page):
             ):
                 # The demo, installs and launchers have tests of their own.
                 if program == "weld-mm" and verb != "demo":
+                    arguments = [str(tiny_classifier), *arguments[1:]] if "best.pth" in arguments else arguments
                     status = 2 * ("--amp" in arguments and not torch.cuda.is_available())
                     cli(verb, *arguments, *shortened(verb, arguments), status=status)
         elif code.startswith("# "):

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,6 +10,8 @@ from weld_mm.data.records import Extent, Finding
 from weld_mm.errors import UserError
 
 PORE = ("pore", (10, 20, 40, 60))
+
+needs_unicode_names = pytest.mark.skipif(sys.getfilesystemencoding() != "utf-8", reason="no such file can exist here")
 
 
 def fault(dataset):
@@ -170,6 +174,7 @@ def test_labels_line_up_under_an_exif_rotation(tmp_path, stated, box):
     assert sample.defects[0].box == (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
 
 
+@needs_unicode_names
 def test_labelme_shapes(tmp_path):
     save(tmp_path / "图像" / "焊缝 1.png")
     shapes = [
@@ -305,6 +310,7 @@ def test_classes_are_renamed_merged_and_dropped(tmp_path):
         load(tmp_path, drop=["saem"])
 
 
+@needs_unicode_names
 def test_odd_names_are_read_and_litter_is_ignored(tmp_path):
     names = ["a b.png", "[1]+2.PNG", "焊缝.JPG", "v1.2.Tif"]
     for name in names:

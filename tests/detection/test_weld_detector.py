@@ -27,7 +27,14 @@ def test_the_painted_target_follows_the_pixels(tmp_path, number):
         pixels[y1:y2, x1:x2] = 255
     np.save(tmp_path / "a.npy", pixels)
     film = PreparedFilm(tmp_path / "a.npy", (200, 150), boxes, np.array([0, 1]), [(corners(box),) for box in boxes])
-    cut = {"type": "mmdet.RandomTile", "scale": (0.7, 1.5), "stretch": 1.4, "shift": 0.2, "mosaic": 0.5, "flip": (0.5, 0.5)}
+    cut = {
+        "type": "mmdet.RandomTile",
+        "scale": (0.7, 1.5),
+        "stretch": 1.4,
+        "shift": 0.2,
+        "mosaic": 0.5,
+        "flip": (0.5, 0.5),
+    }
     tile = TileDataset([film], "ab", 128, 0, 0, [cut, {"type": "mmdet.PackDefectPixels"}])[number]
     shown = torch.nn.functional.avg_pool2d(tile["inputs"][:1] / 255, 2)
     assert ((tile["data_samples"].gt_sem_seg.share - shown).abs() > 0.6).float().mean() < 0.002
@@ -84,7 +91,7 @@ def test_the_starter_is_tested_explained_and_inspects_by_default(cli, tmp_path, 
 
 def test_the_starter_fine_tunes_from_boxes_alone_and_exports(cli, tmp_path):
     films = write_spotted_films(tmp_path / "films", {"train": 12, "val": 3, "test": 4})
-    options = ["--init", "starter", "--epochs", 40, "--cfg-options", *SMALL, "fine_tuning.keep=0"]
+    options = ["--init", "starter", "--cfg-options", *SMALL, "tiling.input_size=128"]
     cli("train", "weld_detector", "--data", films, "--work-dir", tmp_path, *options)
     assert json.loads(cli("test", "weld_detector", tmp_path / "last.pth", "--json").out)["mAP50"] > 0.8
     calls = json.loads((tmp_path / "test" / "predictions.coco.json").read_bytes())["annotations"]

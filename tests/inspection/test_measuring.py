@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from tests.generated import film
-from weld_mm.inspection.indications import film_of
+from weld_mm.inspection.indications import Mark, film_of
 from weld_mm.radiograph.image import FilmFacts, PixelSize
 from weld_mm.radiograph.reading import radiograph_from_array
 
@@ -24,7 +24,7 @@ def measured(weld, voids, facts=None):
     pixels = 1000 + 1000 * cv2.GaussianBlur(metal, (0, 0), 0.8) + np.random.default_rng(0).normal(0, 15, metal.shape)
     boxes = [[X[v != 0].min() - 2, Y[v != 0].min() - 2, X[v != 0].max() + 2, Y[v != 0].max() + 2] for v in voids]
     radiograph = radiograph_from_array(pixels.astype(np.uint16), facts)
-    return film_of(radiograph, ["flaw"] * len(voids), np.array(boxes).clip(0, [1200, 900] * 2), [0.9] * len(voids))
+    return film_of(radiograph, [Mark("flaw", box, 0.9) for box in np.array(boxes).clip(0, [1200, 900] * 2)])
 
 
 def pore(weld, place, diameter):
@@ -75,10 +75,19 @@ def unsuitable(kind):
 
 @pytest.mark.parametrize(("kind", "named"), [("blank", "blank"), ("saturated", "saturated"), ("coloured", "colour")])
 def test_an_unsuitable_image_is_doubted(kind, named):
-    assert named in film_of(radiograph_from_array(unsuitable(kind)), [], np.zeros((0, 4)), []).doubts[0]
+    assert named in film_of(radiograph_from_array(unsuitable(kind)), []).doubts[0]
 
 
 def test_a_tinted_scan_with_white_margins_is_not():
     pixels = np.pad(film(0, 600, 300), ((0, 0), (80, 80)), constant_values=255)
     tinted = (pixels[..., None] * np.array([0.8, 0.9, 1])).astype(np.uint8)
-    assert not film_of(radiograph_from_array(tinted), [], np.zeros((0, 4)), []).doubts
+    assert not film_of(radiograph_from_array(tinted), []).doubts
+
+
+def test_a_models_outline_is_measured_along_itself_and_again_after_a_review():
+    outline = np.array([[20.0, 10], [26, 6], [86, 86], [80, 90]])
+    radiograph, box = radiograph_from_array(film(height=100)), np.array([20.0, 6, 86, 90])
+    (first,) = film_of(radiograph, [Mark("crack", box, 0.9, [outline])]).indications
+    (again,) = film_of(radiograph, [Mark("crack", box, 0.9, [np.array(first.outline)])]).indications
+    assert (first.length, first.width) == pytest.approx((100, 7.2), abs=2)
+    assert (again.length, again.width) == pytest.approx((first.length, first.width), abs=2)

@@ -56,7 +56,7 @@ def test_a_slanting_crack_over_many_tiles_is_one_call_with_its_outline():
     )
 
 
-@pytest.mark.parametrize(("length", "gap", "count"), [(80, 8, 1), (80, 40, 2), (8, 8, 2)])
+@pytest.mark.parametrize(("length", "gap", "count"), [(80, 4, 1), (80, 40, 2), (8, 4, 2)])
 def test_the_pieces_of_a_line_are_joined_and_pores_are_not(length, gap, count):
     mask = np.zeros((64, 256), bool)
     mask[30:36, 8 : 8 + length] = mask[30:36, 8 + length + gap : 8 + 2 * length + gap] = True

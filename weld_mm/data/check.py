@@ -77,7 +77,7 @@ def _box_sizes(samples: Sequence[Sample], tiling: Tiling) -> dict[str, Any] | No
     """In the pixels that the model sees, that is after any resizing."""
     sides, resized = [], 0
     for sample in samples:
-        size = sample.header.width, sample.header.height
+        size = sample.size
         if boxes := [defect.box for defect in sample.defects if defect.extent is Extent.BOX]:
             factor = np.divide(prepared_size(*size, None, Preprocessing(), tiling), size)
             resized += bool((factor != 1).any())

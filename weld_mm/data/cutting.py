@@ -86,7 +86,7 @@ def _file_name(text: str) -> str:
 
 
 def _cells(sample: Sample, size: int, classes: Sequence[str], report: CuttingReport) -> Iterator[_Cell]:
-    width, height = sample.header.width, sample.header.height
+    width, height = sample.size
     extents = {defect.extent for defect in sample.defects}
     if Extent.IMAGE in extents or min(width, height) < size:
         why = "its labels give no place on the film" if Extent.IMAGE in extents else "it is smaller than a tile"

@@ -15,7 +15,7 @@ def tile_class(sample: Sample) -> str:
 
 
 def is_whole_film(sample: Sample) -> bool:
-    return max(sample.header.width, sample.header.height) > _LARGEST_TILE
+    return max(sample.size) > _LARGEST_TILE
 
 
 def has_known_film(sample: Sample) -> bool:

@@ -8,7 +8,7 @@ from weld_mm.detection.detector import LFYOLO, WeldDetector
 from weld_mm.detection.head import LFYOLOHead
 from weld_mm.detection.neck import LFYOLONeck
 from weld_mm.detection.pixel_head import PixelHead
-from weld_mm.detection.plain_network import PlainBackbone, TopDownNeck
+from weld_mm.detection.plain_network import TopDownNeck, WeldBackbone
 from weld_mm.detection.predictor import FilmDetector
 
 __all__ = [
@@ -22,7 +22,7 @@ __all__ = [
     "LFYOLOHead",
     "LFYOLONeck",
     "PixelHead",
-    "PlainBackbone",
     "TopDownNeck",
+    "WeldBackbone",
     "WeldDetector",
 ]

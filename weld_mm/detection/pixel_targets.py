@@ -13,7 +13,7 @@ from mmengine.structures import InstanceData, PixelData
 from weld_mm.detection.films import UNLABELLED
 from weld_mm.detection.transforms import Piece
 from weld_mm.radiograph.defect_maps import STRIDE
-from weld_mm.radiograph.geometry import box_areas, intersect
+from weld_mm.radiograph.geometry import box_areas, corners, intersect
 
 _FINER = 4  # painted points to a cell's side
 _SUBPIXEL_BITS = 3
@@ -66,10 +66,7 @@ def _covered(piece: Piece, box: np.ndarray, outlines: tuple[np.ndarray, ...]) ->
     reach = intersect(reach, piece.place) / STRIDE
     (x1, y1), (x2, y2) = np.floor(reach[:2]).astype(int), np.ceil(reach[2:]).astype(int)
     canvas = np.zeros(((y2 - y1) * _FINER, (x2 - x1) * _FINER), np.uint8)
-    (left, top, right, bottom) = box
-    shapes = [piece.to_tile(each) for each in outlines] or [
-        np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-    ]
+    shapes = [piece.to_tile(each) for each in outlines] or [corners(tuple(box))]
     for shape in shapes:
         points = ((shape / STRIDE - (x1, y1)) * _FINER - 0.5) * 2**_SUBPIXEL_BITS
         cv2.fillPoly(canvas, [points.round().astype(np.int32)], 255, shift=_SUBPIXEL_BITS)

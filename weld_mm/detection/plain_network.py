@@ -14,7 +14,7 @@ def _conv(before: int, after: int, kernel: int = 3, stride: int = 1) -> ConvModu
 
 
 @MODELS.register_module()
-class PlainBackbone(nn.Module):
+class WeldBackbone(nn.Module):
     """Four stages, at strides 4 to 32. Each shrinks the image and then applies `depths` more convs.
 
     The first goes to stride 4 at once: a layer at stride 2 would take two fifths of a training step.

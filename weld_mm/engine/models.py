@@ -1,9 +1,11 @@
 """The model that a config describes, and the weights that it starts from."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 from mmengine.config import Config
 from torch import nn
 
@@ -34,6 +36,11 @@ def checkpoint_for(config: Config, path: Path) -> Checkpoint:
     checkpoint = Checkpoint.read(path)
     if input_kind(config) != checkpoint.record.preprocessing.levels:
         raise UserError(f"{path} is a checkpoint of another kind of model than {config.filename}.")
+    # A classifier's head depends on its input, which may have been overridden in training.
+    config = copy.deepcopy(config)
+    config.preprocessing, config.tiling = msgspec.to_builtins(
+        (checkpoint.record.preprocessing, checkpoint.record.tiling)
+    )
     configured = described_model(config, len(checkpoint.record.classes))
     checkpoint.require_fit(build_model(configured, config.filename).state_dict(), config.filename)
     return checkpoint

@@ -39,10 +39,12 @@ def measure(
     sides, size = box[2:] - box[:2], np.array(levels.shape[::-1])
     is_cut = bool((box[:2] <= _EDGE).any() or (box[2:] >= size - _EDGE).any())
     pixels = _inside(outlines) if outlines else np.zeros((0, 2), int)
-    # A network draws a large pore at a quarter of its depth, which makes it too small.
-    if look and (not outlines or (sides.min() >= _LARGE_PORE and _is_compact(box))):
-        seen = _pixels_of(levels, box)
-        pixels = seen if len(seen) > len(pixels) else pixels
+    is_large_pore = sides.min() >= _LARGE_PORE and _is_compact(box) and len(pixels) > 0.6 * sides.prod()
+    if look and not outlines:
+        pixels = _pixels_of(levels, box)
+    # A network draws a pore at a quarter of its depth, which makes a large one too small.
+    elif look and is_large_pore and len(pixels) < len(seen := _pixels_of(levels, box)) < 1.5 * len(pixels):
+        pixels = seen
     if not len(pixels) or np.ptp(pixels[:, sides.argmax()]) + 1 < _LEAST_COVER * sides.max():
         short, long = np.sort(sides * scale).tolist()
         # A slender one may run from corner to corner, and must not be made shorter than it is.

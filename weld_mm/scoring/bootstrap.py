@@ -75,7 +75,7 @@ def _place(scores: Scores, first_units: list[int], counts: list[int], units: int
         labels = pairing.of_model[calls.labels]
         truth = np.array([pairing.of_data[defect.name] for defect in sample.defects], int)
         taken = match(box_iou(calls.boxes, sample.boxes) * (labels[:, None] == truth), 0.5)
-        size = sample.header.width, sample.header.height
+        size = sample.size
         axis = int(size[1] > size[0])
         defect_units, call_units = (
             first + (boxes[:, axis::2].mean(axis=1) * count // size[axis]).astype(int).clip(0, count - 1)

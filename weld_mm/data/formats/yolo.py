@@ -104,7 +104,7 @@ def _shape(where: str, values: list[float], names: dict[int, str] | None, kind: 
 
 def label_text(sample: Sample, classes: Sequence[str], as_polygons: bool) -> str:
     """Readers of this format want a file's rows to be all boxes or all polygons."""
-    size = sample.header.width, sample.header.height
+    size = sample.size
     lines = []
     for defect in sample.defects:
         points = corners(defect.box)

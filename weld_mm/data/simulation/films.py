@@ -51,11 +51,8 @@ def _exposed(rng: Rng, thickness: np.ndarray, is_weld: np.ndarray) -> tuple[np.n
     brightness = -dose if rng.random() < 0.7 else -np.log(dose + np.float32(0.15))
     black, white = np.percentile(brightness[::8, ::8], [1, 100]).tolist()
     # The film is exposed for its weld, so lead and thick walls may burn out.
-    white = (
-        min(white, float(np.percentile(brightness[is_weld], 97)) + rng.uniform(0, 0.5) * (white - black))
-        if is_weld.any()
-        else white
-    )
+    if is_weld.any():
+        white = min(white, float(np.percentile(brightness[is_weld], 97)) + rng.uniform(0, 0.5) * (white - black))
     # The steel that a grain is as deep as, in millimetres.
     grain = log_uniform(rng, 0.006, 0.04) * attenuation
     span = float(np.clip((white - black) / rng.uniform(0.45, 0.88), 50 * grain, None))
@@ -69,9 +66,8 @@ def _grain(rng: Rng, shape: tuple[int, int]) -> np.ndarray:
     white = rng.standard_normal(shape, np.float32)
     size = log_uniform(rng, 0.4, 1.7)
     grain = cv2.GaussianBlur(white, (0, 0), size * rng.uniform(0.9, 1.15), sigmaY=size) * np.float32(3.5 * size)
-    grain += rng.uniform(0, 0.5) * white[::-1, ::-1] + log_uniform(rng, 0.03, 0.3) * texture(
-        rng, shape, rng.uniform(4, 14)
-    )
+    speckle = rng.uniform(0, 0.5) * white[::-1, ::-1]
+    grain += speckle + log_uniform(rng, 0.03, 0.3) * texture(rng, shape, rng.uniform(4, 14))
     return grain / fine_details(shrink(grain[:256, :256], 2)).std()
 
 

@@ -4,9 +4,11 @@ import cv2
 import numpy as np
 
 from weld_mm.data.records import Defect
+from weld_mm.data.simulation.blobs import pits, shadows
 from weld_mm.data.simulation.chance import Rng, log_uniform
-from weld_mm.data.simulation.flaws import KINDS, Flaw, Site, pits, shadows
+from weld_mm.data.simulation.flaws import KINDS
 from weld_mm.data.simulation.seam import Seam
+from weld_mm.data.simulation.site import Flaw, Site
 from weld_mm.radiograph.geometry import extent, region_outlines
 from weld_mm.radiograph.grain import local_grain
 
@@ -39,9 +41,8 @@ def _add(flaw: Flaw, film: np.ndarray, grain: np.ndarray, unsharpness: float, is
     if not width:
         return None
     x, y = max(x - 8, 0), max(y - 8, 0)
-    depth = cv2.GaussianBlur(
-        flaw.depth[y : y + height + 16, x : x + width + 16].astype(np.float32), (0, 0), unsharpness
-    )
+    depth = flaw.depth[y : y + height + 16, x : x + width + 16].astype(np.float32)
+    depth = cv2.GaussianBlur(depth, (0, 0), unsharpness)
     x, y = x + flaw.window[1].start, y + flaw.window[0].start
     window = np.s_[y : y + depth.shape[0], x : x + depth.shape[1]]
     # As the eye sees it, which averages over a few grains.

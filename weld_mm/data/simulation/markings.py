@@ -77,10 +77,8 @@ def _stamped(rng: Rng, stamp: np.ndarray, scale: float, seam: Seam, clear: float
     y, x = rows[is_clear.argmax()], columns[is_clear.argmax()]
     direction = math.atan2(seam.along[y + 1, x] - seam.along[y, x], seam.along[y, x + 1] - seam.along[y, x])
     if scale < 1:
-        stamp, scale = (
-            cv2.resize(stamp, [math.ceil(side * scale) for side in stamp.shape[::-1]], interpolation=cv2.INTER_AREA),
-            1,
-        )
+        size, scale = [math.ceil(side * scale) for side in stamp.shape[::-1]], 1
+        stamp = cv2.resize(stamp, size, interpolation=cv2.INTER_AREA)
     middle = stamp.shape[1] / 2, stamp.shape[0] / 2
     placing = cv2.getRotationMatrix2D(middle, -math.degrees(direction) + rng.normal(0, 4), scale)
     placing[:, 2] += np.subtract((x, y), middle)
@@ -110,12 +108,9 @@ def blemishes(rng: Rng, seam: Seam, mm: float) -> np.ndarray:
         for _ in range(rng.integers(1, 4)):
             count, angle = int(rng.integers(4, 40)), rng.uniform(0, 2 * math.pi)
             headings = angle + np.cumsum(np.full(count, rng.normal(0, 0.03)))
-            path = rng.uniform(0, shape[::-1]) + np.cumsum(
-                15 * np.column_stack([np.cos(headings), np.sin(headings)]), 0
-            )
-            line = cv2.polylines(
-                np.zeros(shape, np.uint8), [(16 * path).astype(np.int32)], False, 255, 1, cv2.LINE_AA, 4
-            )
+            steps = 15 * np.column_stack([np.cos(headings), np.sin(headings)])
+            sixteenths = (16 * (rng.uniform(0, shape[::-1]) + np.cumsum(steps, 0))).astype(np.int32)
+            line = cv2.polylines(np.zeros(shape, np.uint8), [sixteenths], False, 255, 1, cv2.LINE_AA, 4)
             is_dark = rng.random() < 0.3
             strength = log_uniform(rng, 3, 25) / 255
             marks += line * (-strength * (np.abs(seam.across) > 1.2 * seam.half_width) if is_dark else strength)
