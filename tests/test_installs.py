@@ -76,6 +76,6 @@ def test_an_inspection_pc_without_a_network_or_torch(source):
     run(*offline, "-r", listed)
     run(*offline, "--no-deps", "weld_mm")
     print(f"Installed: {megabytes('env')} MB")
-    assert inspects(programs) and not list(Path("env").rglob("torch"))
+    assert inspects(programs) and not list(Path("env").rglob("torch-*.dist-info"))
     refusal = subprocess.run([programs / "weld-mm", "train", "weld_detector"], capture_output=True, text=True)
     assert refusal.returncode == 2 and "pip install" in refusal.stderr

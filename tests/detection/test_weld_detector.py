@@ -90,7 +90,7 @@ def test_the_starter_is_tested_explained_and_inspects_by_default(cli, tmp_path, 
 
 
 def test_the_starter_fine_tunes_from_boxes_alone_and_exports(cli, tmp_path):
-    films = write_spotted_films(tmp_path / "films", {"train": 12, "val": 3, "test": 4})
+    films = write_spotted_films(tmp_path / "films", {"train": 12, "val": 3, "test": 12}, classes=("spot", "bar"))
     options = ["--init", "starter", "--cfg-options", *SMALL, "tiling.input_size=128"]
     cli("train", "weld_detector", "--data", films, "--work-dir", tmp_path, *options)
     assert json.loads(cli("test", "weld_detector", tmp_path / "last.pth", "--json").out)["mAP50"] > 0.8

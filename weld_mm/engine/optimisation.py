@@ -53,7 +53,7 @@ class DecayKernelsOnly(DefaultOptimWrapperConstructor):
 class RampedEMA(BaseAveragedModel):
     """An average of weights and buffers whose decay rises to `decay` over about `ramp_steps`.
 
-    The share `keep` of the average is the weights with which the run began.
+    The share `keep` of the average is the weights with which the run began, but for class outputs, which may be new.
     """
 
     first: Tensor
@@ -75,7 +75,9 @@ class RampedEMA(BaseAveragedModel):
             if not self.steps:  # not earlier, since the starting weights are loaded after this is built
                 self.first.copy_(torch.cat([each.flatten() for each in current]))
             first = self.first.split([each.numel() for each in current])
-            current = [now.lerp(then.view(now.shape), self.keep) for now, then in zip(current, first, strict=True)]
+            new = {id(each) for name, each in model.named_parameters() if ".classes." in name}
+            pairs = zip(current, first, strict=True)
+            current = [now if id(now) in new else now.lerp(then.view(now.shape), self.keep) for now, then in pairs]
         self.avg_func(averaged, current, int(self.steps))
         self.steps += 1
 
