@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,9 @@ if __name__ == "__main__":
     cells: dict[str, list[str]] = {name: [] for name in chosen}
     for size in (1, 10):
         os.chdir(folder := tempfile.mkdtemp())
-        write_inputs(size)
+        # Apart, since a child starts with its parent's peak memory.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(write_inputs, size).result()
         for name, job in chosen.items():
             verb = [*WELD_MM, *job.format(films=FILMS * size, configs=" lf_yolo_320" * size).split()]
             cells[name].append(str(run(sys.executable, "-c", job) if job.startswith(READ) else run(*verb)))

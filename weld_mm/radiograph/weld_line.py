@@ -103,11 +103,12 @@ def _best_path(votes: np.ndarray) -> np.ndarray:
     """A row for each column, by dynamic programming."""
     moves = np.arange(-_STEEPEST, _STEEPEST + 1)
     sources = (np.arange(_ROWS)[:, None] + moves).clip(0, _ROWS - 1)
-    totals, came_from = votes[:, 0], []
+    totals, came_from, costs, rows = votes[:, 0], [], _BENDING_COST * moves**2, np.arange(_ROWS)
     for column in votes.T[1:]:
-        choices = totals[sources] - _BENDING_COST * moves**2
-        came_from.append(sources[np.arange(_ROWS), choices.argmax(axis=1)])
-        totals = choices.max(axis=1) + column
+        choices = totals[sources] - costs
+        best = rows, choices.argmax(axis=1)
+        came_from.append(sources[best])
+        totals = choices[best] + column
     path = [int(totals.argmax())]
     for origins in reversed(came_from):
         path.append(origins[path[-1]])
@@ -124,10 +125,11 @@ def _robust_curve(columns: np.ndarray, rows: np.ndarray, weights: np.ndarray) ->
     """A parabola or, where that plainly misses, as on a tight arc, a quartic."""
     fits = []
     for degree in (2, 4):
-        trust = weights
+        # By the normal equations, since `Polynomial.fit` takes ten times as long to start as these to finish.
+        trust, terms = weights, np.vander(2 * columns / _COLUMNS - 1, degree + 1, increasing=True)
         for _ in range(4):
-            curve = Polynomial.fit(columns, rows, degree, w=np.sqrt(trust))
-            misses = np.abs(curve(columns) - rows)
+            factors = np.linalg.solve(terms.T * trust @ terms, terms.T @ (trust * rows))
+            misses = np.abs(terms @ factors - rows)
             trust = weights / (1 + (misses / (2 * np.median(misses) + 0.5)) ** 2) ** 2
-        fits.append((float(misses.mean()), curve))
+        fits.append((float(misses.mean()), Polynomial(factors, domain=(0, _COLUMNS))))
     return fits[1][1] if fits[1][0] < 0.5 * fits[0][0] else fits[0][1]
