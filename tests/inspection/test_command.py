@@ -84,8 +84,7 @@ def test_bad_files_are_listed_everywhere_and_spoil_their_weld(cli, exported, fol
 
 
 def test_the_example_rules_and_a_model_that_saw_only_simulated_films(cli, exported, folder, tmp_path):
-    with pytest.raises(SystemExit):
-        cli("inspect", "--example-rules", tmp_path / "example.toml")
+    cli("inspect", "--example-rules", tmp_path / "example.toml")
     assert len(Rules.read(tmp_path / "example.toml").rules) == 3
     rules = Rules.read(write(tmp_path / "rules.toml", '[[rule]]\nclasses = ["any"]\nnever = true'))
     model = Model.load(exported)
